@@ -1,0 +1,104 @@
+use crate::Draws;
+
+/// The result of anything in Posterity that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The one error of every Posterity crate. Positions in messages count from 1.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A number lies outside the set it must belong to.
+    #[error("{name} is {value:?}, but must be {expected}")]
+    OutOfRange {
+        /// The number's name and place, such as `y[3]`.
+        name: String,
+        /// The offending value.
+        value: f64,
+        /// What would have been accepted.
+        expected: String,
+    },
+    /// Two sizes that must agree do not.
+    #[error("mismatched shapes: {0}")]
+    Shape(String),
+    /// A name was given twice.
+    #[error("the {kind} `{name}` is defined twice")]
+    Duplicate {
+        /// What is named, such as `variable`.
+        kind: &'static str,
+        /// The name.
+        name: String,
+    },
+    /// A name refers to nothing.
+    #[error("unknown {kind} `{name}`; {hint}")]
+    Unknown {
+        /// What was looked for, such as `column`.
+        kind: &'static str,
+        /// The name.
+        name: String,
+        /// What exists, or what to try.
+        hint: String,
+    },
+    /// Input or settings that cannot be used, for a reason that no other variant states.
+    #[error("{0}")]
+    Invalid(String),
+    /// There is no point with a finite density to start from.
+    #[error("no valid starting point: {0}")]
+    NoStart(String),
+    /// A computation broke down on valid input.
+    #[error("{0}")]
+    Numerical(String),
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: std::path::PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+    /// One chain failed.
+    #[error("chain {chain}: {source}")]
+    Chain {
+        /// The chain, from 1.
+        chain: usize,
+        /// Why it ended.
+        source: Box<Error>,
+    },
+    /// The caller stopped the run.
+    #[error("the run was cancelled")]
+    Cancelled,
+    /// The run ended, but its draws failed their checks.
+    #[error("the draws cannot be trusted: {}", reasons.join(" "))]
+    Untrusted {
+        /// What failed, naming the variables at fault.
+        reasons: Vec<String>,
+        /// Everything that was drawn, for inspection.
+        draws: Box<Draws>,
+    },
+}
+
+impl Error {
+    /// An [`Error::OutOfRange`].
+    #[cold]
+    pub fn out_of_range(name: impl Into<String>, value: f64, expected: impl Into<String>) -> Self {
+        Self::OutOfRange { name: name.into(), value, expected: expected.into() }
+    }
+
+    /// An [`Error::Unknown`] whose hint lists the first few `known` names.
+    pub fn unknown<'a>(
+        kind: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        const SHOWN: usize = 30;
+        let mut known: Vec<&str> = known.into_iter().take(SHOWN + 1).collect();
+        if let Some(last) = known.get_mut(SHOWN) {
+            *last = "…";
+        }
+        let hint = if known.is_empty() {
+            "there are none".into()
+        } else {
+            format!("known: {}", known.join(", "))
+        };
+        Self::Unknown { kind, name: name.into(), hint }
+    }
+}
