@@ -1,0 +1,14 @@
+//! What gradient samplers share: the metric, the integrator, and their tuning.
+//!
+//! Momenta live in whitened coordinates, where they are standard normal.
+
+mod estimate;
+mod integrator;
+mod metric;
+mod step_size;
+mod tuner;
+
+pub(crate) use integrator::{GradientFn, Integrator, Phase, Position, Refinement, Step};
+pub(crate) use metric::Metric;
+pub use tuner::MetricChoice;
+pub(crate) use tuner::Tuner;

@@ -1,0 +1,16 @@
+//! Helpers for the tests that cross crates.
+
+use ndarray::ArrayView2;
+
+/// Asserts that the mean of `values`, by chain and draw, is within four Monte Carlo standard errors
+/// of `expected`. The error comes from the means of 25 batches a chain, so it does not rest on the
+/// diagnostics crate. With four chains a correct sampler fails about once in 8,000 checks.
+#[track_caller]
+pub fn assert_mean(values: ArrayView2<f64>, expected: f64) {
+    let batches = values.exact_chunks((1, values.ncols() / 25));
+    let means: ndarray::Array1<f64> =
+        batches.into_iter().filter_map(|batch| batch.mean()).collect();
+    let (mean, error) =
+        (means.sum() / means.len() as f64, means.std(1.0) / (means.len() as f64).sqrt());
+    assert!((mean - expected).abs() <= 4.0 * error, "{mean} ± {error}, but expected {expected}");
+}

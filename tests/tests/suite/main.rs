@@ -1,0 +1,4 @@
+//! Tests that cross crates, in one binary so that they link once.
+
+mod nuts;
+mod one_runner;
