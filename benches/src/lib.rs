@@ -1,0 +1,28 @@
+//! The harness of `cargo xtask bench SUITE`. Each suite is one binary under `src/bin`.
+//!
+//! ```no_run
+//! use posterity_benches::{Case, Group, Python, Result, Suite, seconds_per_call};
+//!
+//! fn main() -> Result {
+//!     let python = Python::with("sorting", &["numpy==2.3.*"])?;
+//!     let mut suite = Suite::start();
+//!     suite.case("a million values", Group::Headline, || {
+//!         let values: Vec<u32> = (0..1_000_000).rev().collect();
+//!         let ours = seconds_per_call(|| values.clone().sort_unstable());
+//!         let numpy: f64 = python.call("sorting.py", &values)?;
+//!         Ok(Case::cost("ms", 1e3 * ours).peer("NumPy", 1e3 * numpy))
+//!     })?;
+//!     suite.finish()
+//! }
+//! ```
+
+mod peers;
+mod report;
+mod timing;
+
+pub use peers::{CmdStan, Python, peers_folder};
+pub use report::{Case, Group, Suite};
+pub use timing::{cpu_seconds, geometric_mean, median, seconds_per_call};
+
+/// The result of a benchmark.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

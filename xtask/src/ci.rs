@@ -1,0 +1,65 @@
+//! Every check of continuous integration, cheapest first.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::metadata::Metadata;
+use crate::shell::{self, cargo, root};
+use crate::{Result, bench, tidy};
+
+pub fn run() -> Result {
+    let metadata = Metadata::of(root())?;
+    let benches = metadata.package_in(&root().join("benches"))?;
+    // Suites with Rust peers are behind features, and would otherwise escape the linter.
+    let suites: Vec<_> = benches.features.keys().map(|f| format!("{}/{f}", benches.name)).collect();
+
+    step("rustfmt", || shell::run(cargo("fmt").args(["--all", "--check"])))?;
+    step("layering", tidy::run)?;
+    step("Python scripts", || lint_python(&metadata.target_directory))?;
+    step("clippy", || {
+        let scope = ["--workspace", "--all-targets", "--features", &suites.join(",")];
+        shell::run(cargo("clippy").args(scope).args(["--", "-D", "warnings"]))
+    })?;
+    step("rustdoc", || {
+        let scope = ["--workspace", "--lib", "--no-deps"];
+        shell::run(cargo("doc").args(scope).env("RUSTDOCFLAGS", "-D warnings"))
+    })?;
+    step("tests", || shell::run(cargo("test").arg("--workspace")))?;
+
+    let posteriordb = root().join("../shared/posteriordb");
+    if posteriordb.is_dir() {
+        step("posteriordb", || {
+            shell::run(bench::binary(bench::POSTERIORDB).arg("--").arg(posteriordb))
+        })?;
+    }
+    Ok(())
+}
+
+fn step(name: &str, check: impl FnOnce() -> Result) -> Result {
+    eprintln!("== {name}");
+    check().map_err(|error| format!("{name}: {error}").into())
+}
+
+fn lint_python(target_directory: &Path) -> Result {
+    let environment = target_directory.join("python-linters");
+    let tool = |name: &str| {
+        let mut command = Command::new(environment.join("bin").join(name));
+        command.current_dir(root());
+        command
+    };
+    if !environment.join("bin/mypy").exists() {
+        shell::run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+        shell::run(tool("pip").args(["install", "--quiet", "-r", ".ci/requirements.txt"]))?;
+    }
+    shell::run(tool("ruff").arg("check"))?;
+    shell::run(tool("ruff").args(["format", "--check"]))?;
+    // One at a time, since scripts in different folders may share a name.
+    let scripts = shell::output(tool("ruff").args(["check", "--show-files"]))?;
+    scripts.lines().filter(|path| path.ends_with(".py")).try_for_each(|script| {
+        shell::run(tool("mypy").args([
+            "--disallow-untyped-defs",
+            "--ignore-missing-imports",
+            script,
+        ]))
+    })
+}
