@@ -71,3 +71,23 @@ impl Domain {
         }
     }
 }
+
+impl<T: Real> Support<T> {
+    pub(crate) const REAL: Self = Self { lower: None, upper: None, integer: false };
+
+    /// From zero up. `like` only says what kind of number zero is.
+    #[inline(always)]
+    pub(crate) fn positive(like: T) -> Self {
+        Self { lower: Some(like.constant(0.0)), ..Self::REAL }
+    }
+
+    #[inline(always)]
+    pub(crate) fn between(lower: T, upper: T) -> Self {
+        Self { lower: Some(lower), upper: Some(upper), integer: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn whole(self) -> Self {
+        Self { integer: true, ..self }
+    }
+}

@@ -1,7 +1,12 @@
 //! Probability distributions.
+#![allow(dead_code)]
 
+mod continuous;
+mod discrete;
 mod family;
-mod normal;
+mod formula;
+mod variates;
 
+pub use continuous::*;
+pub use discrete::*;
 pub use family::{Domain, Family, Support};
-pub use normal::Normal;

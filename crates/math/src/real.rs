@@ -52,6 +52,12 @@ pub trait Real:
         self * factor + term
     }
 
+    /// `ln Γ(self + 1)`, which an `f64` looks up if it is a small count.
+    #[inline(always)]
+    fn ln_factorial(self) -> Self {
+        (self + 1.0).ln_gamma()
+    }
+
     /// `self²`.
     #[inline(always)]
     fn square(self) -> Self {
@@ -176,6 +182,11 @@ impl Real for f64 {
     #[inline(always)]
     fn ln_gamma(self) -> f64 {
         special::ln_gamma(self)
+    }
+
+    #[inline(always)]
+    fn ln_factorial(self) -> f64 {
+        special::ln_factorial(self)
     }
 
     #[inline(always)]

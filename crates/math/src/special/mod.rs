@@ -1,5 +1,13 @@
 //! Special functions.
 
+mod factorial;
+mod saddle_point;
+
+pub use factorial::{ln_beta, ln_choose, ln_factorial, ln_rising, rising_excess};
+pub use saddle_point::{
+    deviance, ln_1p_minus, ln_beta_kernel, ln_binomial_mass, ln_poisson_mass, stirling_remainder,
+};
+
 use crate::Real;
 
 /// `ln(2π) / 2`.
