@@ -14,6 +14,7 @@
 
 #[cfg(feature = "linalg")]
 pub mod linalg;
+pub mod pareto;
 mod real;
 pub mod simd;
 pub mod special;
