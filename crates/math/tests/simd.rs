@@ -89,7 +89,7 @@ fn packed_products_equal_the_plain_sums() {
         let (mut product, mut back) = (Buffer::zeros(rows), vec![0.0; columns]);
         vectorize!(s => {
             matrix.times(s, &vector, 0, product.packs_mut());
-            matrix.add_transposed_times(s, product.packs(), 0, &mut back);
+            matrix.transposed_times(s, product.packs(), 0, &mut back);
         });
         for i in 0..rows {
             assert_eq!(product[i], (0..columns).map(|j| entry(i, j) * vector[j]).sum::<f64>());

@@ -94,10 +94,10 @@ impl PackedMatrix {
         }
     }
 
-    /// Adds to `output` the product of a band's transpose with `band`, whose padding must be
-    /// finite. The band starts at row `LANES * first_pack`.
+    /// Multiplies the transpose of the band that starts at row `LANES * first_pack` with `band`,
+    /// whose padding must be finite. The first band writes `output`, and later ones add to it.
     #[inline(always)]
-    pub fn add_transposed_times<S: Simd>(
+    pub fn transposed_times<S: Simd>(
         &self,
         simd: S,
         band: &[Pack],
@@ -107,18 +107,18 @@ impl PackedMatrix {
         let (groups, rest) = output[..self.columns].as_chunks_mut::<4>();
         let rest_start = 4 * groups.len();
         for (index, group) in groups.iter_mut().enumerate() {
-            self.add_dots::<S, 4>(simd, band, first_pack, 4 * index, group);
+            self.dots::<S, 4>(simd, band, first_pack, 4 * index, group);
         }
         match rest.len() {
             0 => {}
-            1 => self.add_dots::<S, 1>(simd, band, first_pack, rest_start, rest),
-            2 => self.add_dots::<S, 2>(simd, band, first_pack, rest_start, rest),
-            _ => self.add_dots::<S, 3>(simd, band, first_pack, rest_start, rest),
+            1 => self.dots::<S, 1>(simd, band, first_pack, rest_start, rest),
+            2 => self.dots::<S, 2>(simd, band, first_pack, rest_start, rest),
+            _ => self.dots::<S, 3>(simd, band, first_pack, rest_start, rest),
         }
     }
 
     #[inline(always)]
-    fn add_dots<S: Simd, const N: usize>(
+    fn dots<S: Simd, const N: usize>(
         &self,
         simd: S,
         band: &[Pack],
@@ -139,7 +139,7 @@ impl PackedMatrix {
             }
         }
         for k in 0..N {
-            output[k] += sums[k].sum();
+            output[k] = sums[k].sum() + if first_pack == 0 { 0.0 } else { output[k] };
         }
     }
 }

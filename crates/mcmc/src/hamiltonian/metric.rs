@@ -68,8 +68,7 @@ impl Metric {
             Shape::Dense(matrix) => matrix.times(simd, input, 0, output.packs_mut()),
             Shape::LowRank { directions, excess } => {
                 let weights = &mut weights[..excess.len()];
-                weights.fill(0.0);
-                directions.add_transposed_times(simd, input.packs(), 0, weights);
+                directions.transposed_times(simd, input.packs(), 0, weights);
                 for (weight, excess) in weights.iter_mut().zip(excess) {
                     *weight *= excess;
                 }

@@ -1,0 +1,282 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use posterity_core::{
+    ChainRng, Column, Density, Error, Gradient, LogDensity, Result, Split, find_start,
+};
+use rand::RngExt;
+use rustc_hash::FxHashSet;
+
+use crate::centring::Recentring;
+use crate::graph::{Evaluator, Id, Source};
+use crate::program::{Machine, Program};
+use crate::recording::{Kind, POSITION, Recording};
+use crate::{Builder, Expr, compile};
+
+/// A compiled model: a log density on unconstrained space, with its gradient and its names.
+///
+/// A clone shares the compiled form, and has scratch memory of its own.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) compiled: Arc<Compiled>,
+    pub(crate) tuning: Vec<f64>,
+    machines: [Option<Machine>; Task::COUNT],
+}
+
+pub(crate) struct Compiled {
+    pub recording: Recording,
+    columns: Vec<Column>,
+    ln_density: Id,
+    ln_prior: Id,
+    ln_likelihood: Id,
+    row: Id,
+    programs: [OnceLock<Arc<Program>>; Task::COUNT],
+}
+
+/// What a model can compute. Each is compiled when it is first wanted.
+#[derive(Clone, Copy)]
+enum Task {
+    Gradient,
+    Density,
+    Prior,
+    Likelihood,
+    Row,
+    Hierarchies,
+}
+
+impl Task {
+    const COUNT: usize = Self::Hierarchies as usize + 1;
+}
+
+impl Compiled {
+    fn dim(&self) -> usize {
+        self.recording.graph[POSITION].len
+    }
+
+    fn program(&self, task: Task) -> Arc<Program> {
+        let Recording { graph, hierarchies, .. } = &self.recording;
+        let compile = || match task {
+            Task::Gradient => compile::density_and_gradient(graph, self.ln_density, self.dim()),
+            Task::Density => compile::density(graph, self.ln_density),
+            Task::Prior => compile::density(graph, self.ln_prior),
+            Task::Likelihood => compile::density(graph, self.ln_likelihood),
+            Task::Row => compile::values(graph, &[self.row]),
+            Task::Hierarchies => compile::values(
+                graph,
+                &hierarchies.iter().flat_map(|hierarchy| hierarchy.nodes).collect::<Vec<_>>(),
+            ),
+        };
+        Arc::clone(self.programs[task as usize].get_or_init(|| Arc::new(compile())))
+    }
+}
+
+impl Model {
+    /// Runs `describe` once and compiles what it records. Ordinary loops and functions can take
+    /// part. The first mistake in it is returned, with the variable and the element at fault.
+    pub fn build(describe: impl FnOnce(&Builder)) -> Result<Self> {
+        let builder = Builder::new();
+        describe(&builder);
+        let [ln_density, ln_prior, ln_likelihood] = [
+            builder.total(|_| true),
+            builder.total(|is_prior| is_prior),
+            builder.total(|is_prior| !is_prior),
+        ]
+        .map(|total| total.id);
+
+        let is_simulated = builder.recording.borrow().graph.depends_on(Source::Simulated);
+        let (mut columns, mut values) = (Vec::new(), Vec::new());
+        for variable in builder
+            .recording
+            .borrow()
+            .variables
+            .iter()
+            .filter(|variable| !is_simulated[variable.value])
+        {
+            debug_assert!(variable.is_parameter() || variable.kind == Kind::Derived);
+            columns.extend(variable.columns());
+            values.push(Expr { builder: &builder, id: variable.value, shape: variable.shape });
+        }
+        let row = builder.concat(values).id;
+        let recording = builder.finish()?;
+        if let Some(term) = recording.terms.iter().find(|term| is_simulated[term.total]) {
+            return Err(Error::Invalid(format!(
+                "`{}` depends on a predicted quantity, which a fit does not have",
+                term.name
+            )));
+        }
+        let mut names = FxHashSet::default();
+        if let Some(column) = columns.iter().find(|column| !names.insert(&column.name)) {
+            return Err(Error::Duplicate { kind: "variable", name: column.name.clone() });
+        }
+        let tuning = recording.tuning.clone();
+        let compiled = Compiled {
+            recording,
+            columns,
+            ln_density,
+            ln_prior,
+            ln_likelihood,
+            row,
+            programs: Default::default(),
+        };
+        Ok(Self { compiled: Arc::new(compiled), tuning, machines: Default::default() })
+    }
+
+    #[inline]
+    fn machine(&mut self, task: Task) -> &mut Machine {
+        self.machines[task as usize]
+            .get_or_insert_with(|| Machine::new(self.compiled.program(task), &self.tuning))
+    }
+
+    #[inline]
+    fn run(&mut self, task: Task, x: &[f64]) -> Result<&Machine> {
+        check_length("a point", x.len(), self.dim())?;
+        let machine = self.machine(task);
+        machine.run(x);
+        Ok(machine)
+    }
+
+    /// The log density if it and its gradient are finite, and otherwise `-inf`.
+    fn height(&mut self, x: &[f64]) -> f64 {
+        let machine = self.machine(Task::Gradient);
+        machine.run(x);
+        let is_finite = (0..2).flat_map(|k| machine.output(k)).all(|value| value.is_finite());
+        if is_finite { machine.output(0)[0] } else { f64::NEG_INFINITY }
+    }
+
+    /// Names the first element whose log density is not finite at a typical starting point.
+    fn explain_no_start(&self, rng: &mut ChainRng) -> Error {
+        let Recording { graph, terms, .. } = &self.compiled.recording;
+        let x: Vec<f64> = (0..self.dim()).map(|_| rng.random_range(-2.0..2.0)).collect();
+        let evaluator = Evaluator::at(graph, &[self.compiled.ln_density], &x, &self.tuning);
+        let culprit = terms.iter().find_map(|term| {
+            let (i, value) = evaluator
+                .value(term.elements)
+                .iter()
+                .enumerate()
+                .find(|(_, value)| !value.is_finite())?;
+            Some(format!(
+                "the log density of `{}` is {value}",
+                term.shape.element_name(&term.name, i)
+            ))
+        });
+        let culprit = culprit.unwrap_or_else(|| "the gradient is not finite".into());
+        Error::NoStart(format!(
+            "no random point had a finite density and gradient; at one of them {culprit}"
+        ))
+    }
+}
+
+#[inline]
+fn check_length(what: &str, length: usize, expected: usize) -> Result<()> {
+    if length == expected {
+        Ok(())
+    } else {
+        Err(Error::Shape(format!("{what} of length {length}, where the model needs {expected}")))
+    }
+}
+
+impl LogDensity for Model {
+    #[inline]
+    fn dim(&self) -> usize {
+        self.compiled.dim()
+    }
+
+    fn ln_density(&mut self, x: &[f64]) -> Result<f64> {
+        Ok(self.run(Task::Density, x)?.output(0)[0])
+    }
+
+    fn outputs(&self) -> Vec<Column> {
+        self.compiled.columns.clone()
+    }
+
+    fn constrain(&mut self, x: &[f64], row: &mut [f64]) -> Result<()> {
+        check_length("a row", row.len(), self.compiled.columns.len())?;
+        row.copy_from_slice(self.run(Task::Row, x)?.output(0));
+        Ok(())
+    }
+
+    /// The better of a random point near zero and a draw from those priors that are proper. The
+    /// first suits vague priors, and the second carries the unit and origin of informative ones.
+    fn starting_point(&mut self, rng: &mut ChainRng) -> Result<Vec<f64>> {
+        let dim = self.dim();
+        let near_zero = find_start(&mut Density::new(dim, |x| self.height(x)), rng).ok();
+        let mut from_prior = near_zero.clone().unwrap_or_else(|| vec![0.0; dim]);
+        let from_prior = self.draw_position(rng, &mut from_prior, true).ok().map(|()| from_prior);
+        let candidates = from_prior.into_iter().chain(near_zero).map(|x| (self.height(&x), x));
+        let best =
+            candidates.filter(|(height, _)| height.is_finite()).max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, x)| x).ok_or_else(|| self.explain_no_start(rng))
+    }
+
+    fn parameterisation(&self) -> Vec<f64> {
+        self.tuning.clone()
+    }
+
+    fn set_parameterisation(&mut self, parameterisation: &[f64]) -> Result<()> {
+        check_length("a parameterisation", parameterisation.len(), self.tuning.len())?;
+        self.tuning.copy_from_slice(parameterisation);
+        self.machines.iter_mut().flatten().for_each(|machine| machine.tune(parameterisation));
+        Ok(())
+    }
+}
+
+impl Gradient for Model {
+    #[inline]
+    fn ln_density_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        check_length("a gradient", gradient.len(), self.dim())?;
+        let machine = self.run(Task::Gradient, x)?;
+        gradient.copy_from_slice(machine.output(1));
+        Ok(machine.output(0)[0])
+    }
+
+    fn reparameterise(&mut self, points: &mut [f64]) -> Result<bool> {
+        if self.tuning.is_empty() || points.is_empty() {
+            return Ok(false);
+        }
+        let dim = self.dim();
+        check_length("points", points.len(), points.len().next_multiple_of(dim))?;
+        self.machine(Task::Gradient);
+        self.machine(Task::Hierarchies);
+        let [Some(gradient), .., Some(nodes)] = &mut self.machines else {
+            unreachable!("just made")
+        };
+        let mut recentring = Recentring {
+            hierarchies: &self.compiled.recording.hierarchies,
+            nodes,
+            gradient,
+            tuning: &self.tuning,
+        };
+        let Some((tuning, moved)) = recentring.improve(points, dim) else { return Ok(false) };
+        self.set_parameterisation(&tuning)?;
+        points.copy_from_slice(&moved);
+        Ok(true)
+    }
+}
+
+impl Split for Model {
+    fn ln_prior(&mut self, x: &[f64]) -> Result<f64> {
+        Ok(self.run(Task::Prior, x)?.output(0)[0])
+    }
+
+    fn ln_likelihood(&mut self, x: &[f64]) -> Result<f64> {
+        Ok(self.run(Task::Likelihood, x)?.output(0)[0])
+    }
+
+    fn draw_prior(&mut self, rng: &mut ChainRng, x: &mut [f64]) -> Result<()> {
+        check_length("a point", x.len(), self.dim())?;
+        self.draw_position(rng, x, false)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<&str> = self
+            .compiled
+            .recording
+            .variables
+            .iter()
+            .map(|variable| variable.name.as_str())
+            .collect();
+        f.debug_struct("Model").field("dim", &self.dim()).field("variables", &names).finish()
+    }
+}

@@ -1,0 +1,162 @@
+use posterity_core::Error;
+use posterity_math::simd;
+use posterity_math::{Real, vectorize};
+
+use super::{Operation, add_scaled, dot};
+use crate::{Builder, Expr, Operand, Shape};
+
+impl Builder {
+    /// The log likelihood of a hidden Markov model with its states summed out.
+    ///
+    /// `initial` holds the probability of each of K first states, `transition` is K × K with a row
+    /// for each state that is left, and `ln_emissions` is K × T: the log density of each of T
+    /// observations under each state.
+    pub fn hidden_markov<'m>(
+        &'m self,
+        initial: impl Into<Operand<'m>>,
+        transition: impl Into<Operand<'m>>,
+        ln_emissions: Expr<'m>,
+    ) -> Expr<'m> {
+        let (initial, transition) = (self.data(initial), self.data(transition));
+        match (initial.shape, transition.shape, ln_emissions.shape) {
+            (Shape::Vector(states @ 1..), square, Shape::Matrix(rows, steps @ 1..)) if rows == states && square == Shape::Matrix(states, states) => {
+                self.call(ForwardAlgorithm { states, steps }, [initial, transition, ln_emissions], Shape::Scalar)
+            }
+            (initial, transition, emissions) => self.fail(Error::Shape(format!(
+                "a hidden Markov model needs a vector of K, a K × K matrix and a K × T matrix, not {initial}, {transition} and {emissions}"
+            ))),
+        }
+    }
+}
+
+struct ForwardAlgorithm {
+    states: usize,
+    steps: usize,
+}
+
+/// The scratch space, by time step and then state.
+struct Tables<'a> {
+    /// Emission densities, divided by the density of the observation given those before it.
+    emissions: &'a mut [f64],
+    /// The probability of each state given the observations so far.
+    filtered: &'a mut [f64],
+    vectors: &'a mut [f64],
+}
+
+impl ForwardAlgorithm {
+    fn tables<'a>(&self, scratch: &'a mut [f64]) -> Tables<'a> {
+        let (emissions, rest) = scratch.split_at_mut(self.states * self.steps);
+        let (filtered, vectors) = rest.split_at_mut(self.states * self.steps);
+        Tables { emissions, filtered, vectors }
+    }
+}
+
+impl Operation for ForwardAlgorithm {
+    fn forward(&self, input: &[f64], output: &mut [f64], scratch: &mut [f64]) {
+        const SMALL: f64 = 1e-100;
+        let (states, steps) = (self.states, self.steps);
+        let (initial, rest) = input.split_at(states);
+        let (transition, ln_emissions) = rest.split_at(states * states);
+        let Tables { emissions, filtered, vectors } = self.tables(scratch);
+        let (predicted, shifts) = vectors.split_at_mut(2 * states);
+        let predicted = &mut predicted[..states];
+
+        // Each step's densities are taken relative to its largest.
+        shifts.fill(f64::MIN);
+        for row in ln_emissions.chunks_exact(steps) {
+            shifts
+                .iter_mut()
+                .zip(row)
+                .for_each(|(shift, &value)| *shift = if value > *shift { value } else { *shift });
+        }
+        for (t, step) in filtered.chunks_exact_mut(states).enumerate() {
+            step.iter_mut()
+                .enumerate()
+                .for_each(|(k, value)| *value = ln_emissions[k * steps + t] - shifts[t]);
+        }
+        vectorize!(s => simd::map(s, filtered, emissions, #[inline(always)] |x| x.exp()));
+
+        let (mut ln_likelihood, mut product) = (0.0, 1.0);
+        predicted.copy_from_slice(initial);
+        for (t, (emission, filtered)) in
+            emissions.chunks_exact_mut(states).zip(filtered.chunks_exact_mut(states)).enumerate()
+        {
+            let mut total = dot(predicted, emission);
+            if total < SMALL {
+                // The state that fits best is all but ruled out, so the others must not underflow.
+                let at = |k: usize| ln_emissions[k * steps + t];
+                shifts[t] = (0..states).map(|k| at(k) + predicted[k].ln()).fold(f64::MIN, f64::max);
+                emission
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(k, value)| *value = (at(k) - shifts[t]).min(700.0).exp());
+                total = dot(predicted, emission);
+                if total == 0.0 {
+                    output[0] = f64::NEG_INFINITY;
+                    return;
+                }
+            }
+            ln_likelihood += shifts[t];
+            product *= total;
+            if !(SMALL..1.0 / SMALL).contains(&product) {
+                ln_likelihood += std::mem::replace(&mut product, 1.0).ln();
+            }
+            let reciprocal = total.recip();
+            for ((emission, filtered), predicted) in
+                emission.iter_mut().zip(&mut *filtered).zip(&*predicted)
+            {
+                *emission *= reciprocal;
+                *filtered = predicted * *emission;
+            }
+            for (k, predicted) in predicted.iter_mut().enumerate() {
+                *predicted = filtered
+                    .iter()
+                    .zip(transition.chunks_exact(states))
+                    .map(|(share, row)| share * row[k])
+                    .sum();
+            }
+        }
+        output[0] = ln_likelihood + product.ln();
+    }
+
+    fn backward(
+        &self,
+        input: &[f64],
+        _: &[f64],
+        output_gradient: &[f64],
+        input_gradient: &mut [f64],
+        scratch: &mut [f64],
+    ) {
+        let (states, steps) = (self.states, self.steps);
+        let transition = &input[states..][..states * states];
+        let (initial_gradient, rest) = input_gradient.split_at_mut(states);
+        let (transition_gradient, emission_gradient) = rest.split_at_mut(states * states);
+        let Tables { emissions, filtered, vectors } = self.tables(scratch);
+        // The slopes of the output in one step's filtered and predicted probabilities.
+        let (by_filtered, by_predicted) = vectors[..2 * states].split_at_mut(states);
+        by_filtered.fill(output_gradient[0]);
+        for (t, (emission, filtered)) in
+            emissions.chunks_exact(states).zip(filtered.chunks_exact(states)).enumerate().rev()
+        {
+            if t + 1 < steps {
+                for (k, (row, row_gradient)) in transition
+                    .chunks_exact(states)
+                    .zip(transition_gradient.chunks_exact_mut(states))
+                    .enumerate()
+                {
+                    by_filtered[k] = dot(row, by_predicted);
+                    add_scaled(row_gradient, filtered[k], by_predicted);
+                }
+            }
+            for k in 0..states {
+                emission_gradient[k * steps + t] = by_filtered[k] * filtered[k];
+                by_predicted[k] = by_filtered[k] * emission[k];
+            }
+        }
+        initial_gradient.copy_from_slice(by_predicted);
+    }
+
+    fn scratch_len(&self) -> usize {
+        2 * self.states * (self.steps + 1) + self.steps
+    }
+}
