@@ -1,4 +1,5 @@
-use posterity_math::simd::LANES;
+use posterity_math::simd::{LANES, Lanes};
+use posterity_math::{Real, vectorize};
 
 /// Folds `term` of each value by `combine`, in independent lanes that the compiler vectorises.
 #[inline(always)]
@@ -53,4 +54,18 @@ pub(crate) fn rescale(values: &mut [f64]) -> f64 {
     let inverse = unit.recip();
     values.iter_mut().for_each(|value| *value *= inverse);
     unit
+}
+
+/// `ln Σ e^value` in vector registers, for values of which the largest is finite.
+pub(crate) fn ln_sum_exp(values: &[f64]) -> f64 {
+    let (packs, rest) = values.as_chunks();
+    let sum = vectorize!(simd => {
+        let top = fold(values, f64::NEG_INFINITY, |x| x, |a, b| if b > a { b } else { a });
+        let mut sum = (Lanes::padded(simd, rest, top) - top).exp().first(rest.len(), 0.0);
+        for pack in packs {
+            sum = sum + (Lanes::new(simd, *pack) - top).exp();
+        }
+        (top, sum.sum())
+    });
+    sum.0 + sum.1.ln()
 }

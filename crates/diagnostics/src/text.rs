@@ -82,6 +82,11 @@ impl<const N: usize> Table<N> {
     }
 }
 
+/// The number of terminal columns that `text` takes.
+pub fn width(text: &str) -> usize {
+    text.width()
+}
+
 /// `text` with its control characters escaped.
 pub fn printable(text: String) -> String {
     if !text.contains(char::is_control) {

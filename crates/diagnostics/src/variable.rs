@@ -1,6 +1,7 @@
 //! The diagnostics of one variable (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021).
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
+use statrs::function::beta::inv_beta_reg;
 
 use crate::Undefined;
 use crate::halves::Halves;
@@ -10,7 +11,7 @@ use crate::sums::{mean, mean_of, rescale, variance};
 type Figure = Result<f64, Undefined>;
 
 /// In shorter chains the sum of autocorrelations has no terms, whatever the draws.
-const SHORTEST_CHAIN: usize = 10;
+pub(crate) const SHORTEST_CHAIN: usize = 10;
 
 /// The rank-normalised split R-hat of `draws`, indexed by chain and draw: the larger of the values
 /// for the draws and for their distances from the median. Above 1.01 the chains disagree.
@@ -59,6 +60,54 @@ pub fn mcse_sd(draws: ArrayView2<f64>) -> Figure {
 pub fn quantile(draws: ArrayView2<f64>, probability: f64) -> Figure {
     Undefined::check_probability(probability)?;
     Ok(Variable::of(draws)?.quantile(probability))
+}
+
+/// The Monte Carlo standard error of the quantile at `probability`: half the distance between the
+/// draws that bound it with one standard deviation's confidence.
+pub fn mcse_quantile(draws: ArrayView2<f64>, probability: f64) -> Figure {
+    Undefined::check_probability(probability)?;
+    let mut variable = Variable::of(draws)?;
+    let ess = variable.ess_quantile(probability)?;
+    let (a, b) = (ess * probability + 1.0, ess * (1.0 - probability) + 1.0);
+    let [low, high] = [(0.158_655_3, -1.0), (0.841_344_7, 1.0)].map(|(level, sds)| {
+        // For large shapes the normal limit is the more accurate.
+        let normal = (a + sds * (a * b / (a + b + 1.0)).sqrt()) / (a + b);
+        draws.len() as f64 * if ess < 1e5 { inv_beta_reg(a, b, level) } else { normal } - 1.0
+    });
+    let at = |place: f64| variable.sorted[(place as usize).min(draws.len() - 1)].0;
+    Ok((at(high.ceil()) - at(low)) / 2.0 * variable.unit)
+}
+
+/// The shortest interval that holds the share `probability` of all draws.
+pub fn hdi(draws: ArrayView2<f64>, probability: f64) -> Result<(f64, f64), Undefined> {
+    Undefined::check_probability(probability)?;
+    let mut variable = Variable::of(draws)?;
+    variable.sort();
+    let Variable { sorted, unit, .. } = &variable;
+    let span = ((probability * sorted.len() as f64) as usize).min(sorted.len() - 1);
+    let intervals = sorted.iter().zip(&sorted[span..]).map(|(low, high)| (low.0, high.0));
+    let (low, high) =
+        intervals.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))).unwrap_or_default();
+    Ok((low * unit, high * unit))
+}
+
+/// Each draw's rank among all draws, from 1. Ties share their mean rank.
+pub fn ranks(draws: ArrayView2<f64>) -> Result<Array2<f64>, Undefined> {
+    let (mut values, mut sorted, mut below) = (flatten(draws)?.0, Vec::new(), 0);
+    Sorter::default().sort(&values, &mut sorted);
+    for ties in sorted.chunk_by(|a, b| a.0 == b.0) {
+        ties.iter().for_each(|&(_, at)| values[at] = below as f64 + (ties.len() + 1) as f64 / 2.0);
+        below += ties.len();
+    }
+    Ok(Array2::from_shape_vec(draws.dim(), values).expect("as many ranks as draws"))
+}
+
+/// Finite draws chain after chain, and the unit that they are then in.
+pub(crate) fn flatten(draws: ArrayView2<f64>) -> Result<(Vec<f64>, f64), Undefined> {
+    let mut values: Vec<f64> = draws.iter().copied().collect();
+    Undefined::check(&values, draws.ncols())?;
+    let unit = rescale(&mut values);
+    Ok((values, unit))
 }
 
 /// One variable's draws, with buffers that serve the next variable too.

@@ -17,6 +17,7 @@
 //! Each module is a crate that can also be used alone.
 
 mod fit;
+pub mod regression;
 
 pub use fit::{Fit, FitBuilder, fit};
 pub use posterity_core::{Draws, Error, Result};

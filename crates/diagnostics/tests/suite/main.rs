@@ -1,5 +1,8 @@
 //! The diagnostics against closed forms, hard cases and ArviZ.
 
+mod chain;
+mod files;
+mod loo;
 mod verdict;
 
 use ndarray::{Array2, Axis};

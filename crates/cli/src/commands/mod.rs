@@ -1,0 +1,27 @@
+//! The subcommands: one file each, with its arguments and a `run` that returns an [`Outcome`].
+
+mod compare;
+mod completions;
+mod diagnose;
+
+use clap::Subcommand;
+use posterity::Result;
+
+use crate::outcome::Outcome;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Diagnose(diagnose::Diagnose),
+    Compare(compare::Compare),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Diagnose(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

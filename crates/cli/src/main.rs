@@ -1,0 +1,5 @@
+//! The `posterity` command.
+
+fn main() -> std::process::ExitCode {
+    posterity_cli::main()
+}

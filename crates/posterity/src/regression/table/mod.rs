@@ -1,0 +1,171 @@
+//! Named columns of data. A file's cells stay text until a column is used, so a fault in a column
+//! that nobody asks for costs nothing.
+
+mod date;
+mod field;
+mod layout;
+mod number;
+mod read;
+
+use std::ops::Range;
+
+use posterity_core::{Error, Result};
+
+pub use date::DateOrder;
+pub(super) use field::{Field, Levels, Values, truth};
+pub use number::DecimalMark;
+pub use read::ReadOptions;
+
+use super::suggest::unknown;
+
+/// Named columns of equal length, read from a file or given in code.
+///
+/// ```
+/// use posterity::regression::Table;
+///
+/// let table: Table = "height;site\n1,62;north\n1,75;south".parse()?;
+/// let table = table.with_numbers("age", [31.0, 47.0])?;
+/// assert_eq!(table.numbers("height")?, [1.62, 1.75]);
+/// # Ok::<(), posterity::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    names: Vec<String>,
+    columns: Vec<Cells>,
+    text: String,
+    rows: usize,
+    /// Each row's line in the file, if there was one.
+    lines: Vec<usize>,
+    /// The rows above the header, with their lines.
+    titles: Vec<(usize, Vec<String>)>,
+    options: ReadOptions,
+    /// What the file as a whole says of `1,234` and `1.234`.
+    usual_mark: Option<DecimalMark>,
+}
+
+#[derive(Clone, Debug)]
+enum Cells {
+    Numbers(Vec<f64>),
+    /// Places in the table's text.
+    Text(Vec<Range<usize>>),
+}
+
+impl Table {
+    /// A table without columns.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a column of numbers, in which NaN is a missing value.
+    pub fn with_numbers(self, name: &str, values: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let values: Vec<f64> = values.into_iter().collect();
+        self.with(name, values.len(), Cells::Numbers(values))
+    }
+
+    /// Adds a column of text, which is understood as a file's cells would be.
+    pub fn with_text(
+        mut self,
+        name: &str,
+        cells: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Self> {
+        let places: Vec<_> = cells.into_iter().map(|cell| self.store(cell.as_ref())).collect();
+        self.with(name, places.len(), Cells::Text(places))
+    }
+
+    fn with(mut self, name: &str, rows: usize, cells: Cells) -> Result<Self> {
+        let name = field::clean(name).into_owned();
+        if self.names.contains(&name) {
+            return Err(Error::Duplicate { kind: "column", name });
+        }
+        if !self.columns.is_empty() && rows != self.rows {
+            return Err(Error::Shape(format!(
+                "`{name}` has {rows} rows, but the table has {}",
+                self.rows
+            )));
+        }
+        self.rows = rows;
+        self.names.push(name);
+        self.columns.push(cells);
+        Ok(self)
+    }
+
+    fn store(&mut self, cell: &str) -> Range<usize> {
+        let start = self.text.len();
+        self.text.push_str(cell);
+        start..self.text.len()
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The names of the columns.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The column `name` as numbers. A missing value is NaN, true and false are 1 and 0, and a date
+    /// is its days since 1970.
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
+        self.field(name)?.numbers()
+    }
+
+    /// What was passed over in reading the file.
+    pub fn warnings(&self) -> Vec<String> {
+        let note = |(line, _): &(usize, _)| {
+            format!("The text down to line {line} was skipped as a title.")
+        };
+        self.titles.last().map(note).into_iter().collect()
+    }
+
+    /// The column `name`, or else the only one that differs from it in letter case alone.
+    pub(super) fn field(&self, name: &str) -> Result<Field<'_>> {
+        let wanted = field::clean(name);
+        let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..self.names.len()).filter(|&index| same(&self.names[index])).collect()
+        };
+        let found = match matching(&|other| other == wanted)[..] {
+            [index] => Some(index),
+            [] => match matching(&|other| other.to_lowercase() == wanted.to_lowercase())[..] {
+                [index] => Some(index),
+                _ => None,
+            },
+            _ => return Err(Error::Duplicate { kind: "column", name: name.into() }),
+        };
+        found.map(|index| Field::new(self, index)).ok_or_else(|| self.unknown_column(&wanted))
+    }
+
+    fn unknown_column(&self, name: &str) -> Error {
+        let in_row = |row: usize| {
+            self.columns.iter().any(|column| {
+                matches!(column, Cells::Text(places) if self.text[places[row].clone()].trim() == name)
+            })
+        };
+        let above = self.titles.iter().find(|(_, cells)| cells.iter().any(|cell| cell == name));
+        let below = (0..self.lines.len().min(layout::SAMPLE)).find(|&row| in_row(row));
+        match above.map(|title| title.0).or(below.map(|row| self.lines[row])) {
+            Some(line) => Error::Unknown {
+                kind: "column",
+                name: name.into(),
+                hint: format!(
+                    "line {line} has that name; if it is the header, use `--skip {}`",
+                    line - 1
+                ),
+            },
+            None => unknown(
+                "column",
+                name,
+                self.names.iter().map(String::as_str).filter(|name| !name.is_empty()),
+            ),
+        }
+    }
+
+    /// Where a message says that `row`, counted from 0, is.
+    pub(super) fn place(&self, row: usize) -> String {
+        match self.lines.get(row) {
+            Some(line) => format!("row {} (line {line})", row + 1),
+            None => format!("row {}", row + 1),
+        }
+    }
+}
