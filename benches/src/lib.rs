@@ -17,11 +17,19 @@
 //! ```
 
 mod peers;
+#[cfg(feature = "posteriordb")]
+mod posteriors;
 mod report;
+#[cfg(feature = "gradients")]
+mod stan;
 mod timing;
 
 pub use peers::{CmdStan, Python, peers_folder};
+#[cfg(feature = "posteriordb")]
+pub use posteriors::{Data, Posterior};
 pub use report::{Case, Group, Suite};
+#[cfg(feature = "gradients")]
+pub use stan::{Foreign, Program, Stan, Stanli};
 pub use timing::{cpu_seconds, geometric_mean, median, seconds_per_call};
 
 /// The result of a benchmark.

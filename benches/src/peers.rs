@@ -119,10 +119,38 @@ impl CmdStan {
         let build = |folder: &Path| {
             fs::create_dir_all(folder)?;
             fs::write(folder.join("model.stan"), source)?;
-            let mut make = Command::new("micromamba");
-            make.args(["run", "--prefix"]).arg(&self.0).args(["make", "--silent", "-C"]);
-            run(make.arg(self.0.join("bin/cmdstan")).arg(folder.join("model")))
+            // The object is kept, and can go into a shared library.
+            self.make(&folder.join("model"), &["KEEP_OBJECT=true", "CXXFLAGS_PROGRAM=-fPIC"])
         };
         Ok(installed(&format!("stan-{name}"), source, build)?.join("model"))
+    }
+
+    /// The executable, and a shared library with the entries of `peers/stan_gradient.cpp`.
+    pub fn compile_with_library(&self, name: &str, source: &str) -> Result<(PathBuf, PathBuf)> {
+        const ENTRIES: &str = include_str!("../peers/stan_gradient.cpp");
+        let entries = installed("stan-entries", ENTRIES, |folder| {
+            fs::create_dir_all(folder)?;
+            fs::write(folder.join("entries.hpp"), ENTRIES)?;
+            self.make(&folder.join("entries.o"), &["CXXFLAGS_PROGRAM=-fPIC"])
+        })?;
+        let executable = self.compile(name, source)?;
+        let library =
+            installed(&format!("stan-{name}-library"), &[source, ENTRIES].concat(), |folder| {
+                fs::create_dir_all(folder)?;
+                let objects = [executable.with_extension("o"), entries.join("entries.o")];
+                let [model, entries] = objects.each_ref().map(|object| object.display());
+                let link = "$(LINK.cpp) -shared -Wl,-Bsymbolic $^ $(LDLIBS) -o $@";
+                self.make(
+                    &folder.join("model.so"),
+                    &[&format!("--eval=%.so: {model} {entries} ; {link}")],
+                )
+            })?;
+        Ok((executable, library.join("model.so")))
+    }
+
+    fn make(&self, target: &Path, options: &[&str]) -> Result {
+        let mut make = Command::new("micromamba");
+        make.args(["run", "--prefix"]).arg(&self.0).args(["make", "--silent", "-C"]);
+        run(make.arg(self.0.join("bin/cmdstan")).args(options).arg(target))
     }
 }

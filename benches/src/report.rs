@@ -108,10 +108,19 @@ impl Suite {
         group: Group,
         measure: impl FnOnce() -> Result<Case>,
     ) -> Result {
+        self.case_in_any_group(name, || Ok((group, measure()?)))
+    }
+
+    /// As [`case`](Self::case), where the measurement decides the group.
+    pub fn case_in_any_group(
+        &mut self,
+        name: &str,
+        measure: impl FnOnce() -> Result<(Group, Case)>,
+    ) -> Result {
         let only = &self.options.only;
         if only.is_empty() || only.iter().any(|text| name.contains(text)) {
             eprintln!("timing {name}");
-            let case = measure().map_err(|error| format!("{name}: {error}"))?;
+            let (group, case) = measure().map_err(|error| format!("{name}: {error}"))?;
             self.rows.push(Row { name: name.into(), group, ratio: case.ratio(), case });
         }
         Ok(())

@@ -1,0 +1,22 @@
+data {
+  int N, K;
+  vector[N] Y;
+  matrix[N, K] X;
+}
+transformed data {
+  matrix[N, K - 1] Z;
+  for (k in 2 : K) {
+    Z[ : , k - 1] = X[ : , k] - mean(X[ : , k]);
+  }
+}
+parameters {
+  vector[K - 1] b;
+  real Intercept;
+  real<lower=0> sigma;
+}
+model {
+  b ~ std_normal();
+  Intercept ~ student_t(3, 8, 10);
+  sigma ~ student_t(3, 0, 10);
+  Y ~ normal_id_glm(Z, Intercept, b, sigma);
+}

@@ -1,0 +1,137 @@
+//! The measure: four chains of 1,000 draws after each tool's default warm-up; the smallest bulk or
+//! tail effective sample size of any parameter, over the CPU seconds; the median of three seeds.
+
+use posterity::Draws;
+use posterity::core::{ChainRng, Column, Origin, Sampler, Target, Warmup};
+use posterity::diagnostics::{ess_bulk, ess_tail, rhat};
+use posterity::mcmc::Nuts;
+use posterity::model::Model;
+use posterity::ndarray::Array3;
+use posterity_benches::{Case, Result, median};
+
+pub const CHAINS: usize = 4;
+pub const DRAWS: usize = 1000;
+const SEEDS: [u64; 3] = [1, 2, 3];
+/// A run with a larger R-hat has not converged.
+const RHAT_LIMIT: f64 = 1.05;
+/// More than the tail ESS that any sampler reaches on its worst parameter.
+const BEST_POSSIBLE_ESS: f64 = 1.1 * (CHAINS * DRAWS) as f64;
+/// The CPU seconds that a peer gets while none has converged.
+const FIRST_LIMIT: f64 = 120.0;
+
+pub struct Sampled {
+    pub draws: Draws,
+    pub seconds: f64,
+}
+
+impl Sampled {
+    /// From `values` by chain, draw and name.
+    pub fn from_values(names: &[String], values: Vec<f64>, seconds: f64) -> Result<Self> {
+        let values = Array3::from_shape_vec((CHAINS, DRAWS, names.len()), values)?;
+        let origin = Origin::MarkovChain { transitions: None };
+        Ok(Self {
+            draws: Draws::new(names.iter().map(Column::parameter).collect(), values, origin)?,
+            seconds,
+        })
+    }
+}
+
+/// Our figure on one posterior, and the peers' as they come in.
+pub struct Race {
+    pub parameters: Vec<String>,
+    case: Case,
+    best_peer: Option<f64>,
+    remarks: Vec<String>,
+}
+
+enum Outcome {
+    Rate(f64),
+    Unconverged,
+    /// It used so much time that no ESS could have made it the best.
+    Stopped,
+}
+
+impl Race {
+    /// `sample` takes a seed and a limit in CPU seconds, and gives nothing if it hits the limit.
+    pub fn new(
+        parameters: Vec<String>,
+        sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
+    ) -> Result<Self> {
+        let Outcome::Rate(ours) = measure(&parameters, None, sample)? else {
+            return Err("our sampler did not converge".into());
+        };
+        Ok(Self {
+            parameters,
+            case: Case::rate("draws/s", ours),
+            best_peer: None,
+            remarks: Vec::new(),
+        })
+    }
+
+    pub fn enter(
+        &mut self,
+        name: String,
+        sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
+    ) -> Result {
+        match measure(&self.parameters, self.best_peer, sample)? {
+            Outcome::Rate(rate) => {
+                self.best_peer = Some(self.best_peer.map_or(rate, |best| best.max(rate)));
+                self.case = self.case.clone().peer(name, rate);
+            }
+            Outcome::Unconverged => self.remarks.push(format!("{name} did not converge")),
+            Outcome::Stopped => self.remarks.push(format!("{name} too slow to win")),
+        }
+        Ok(())
+    }
+
+    pub fn has_valid_peer(&self) -> bool {
+        self.best_peer.is_some()
+    }
+
+    pub fn finish(self) -> Case {
+        if self.remarks.is_empty() { self.case } else { self.case.note(self.remarks.join("; ")) }
+    }
+}
+
+fn measure(
+    parameters: &[String],
+    best: Option<f64>,
+    mut sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
+) -> Result<Outcome> {
+    let mut rates = Vec::new();
+    for seed in SEEDS {
+        let Some(Sampled { draws, seconds }) =
+            sample(seed, best.map_or(FIRST_LIMIT, |best| BEST_POSSIBLE_ESS / best))?
+        else {
+            rates.push(0.0);
+            if rates.iter().filter(|&&rate| rate == 0.0).count() == 2 {
+                return Ok(Outcome::Stopped);
+            }
+            continue;
+        };
+        let mut least = f64::INFINITY;
+        for name in parameters {
+            let values = draws.get(name)?;
+            match (rhat(values), ess_bulk(values), ess_tail(values)) {
+                (Ok(rhat), Ok(bulk), Ok(tail)) if rhat <= RHAT_LIMIT => {
+                    least = least.min(bulk).min(tail)
+                }
+                _ => return Ok(Outcome::Unconverged),
+            }
+        }
+        rates.push(least / seconds);
+    }
+    Ok(Outcome::Rate(median(rates)))
+}
+
+/// Leaves `model` in the parameterisation that one chain's warm-up chooses.
+pub fn warm_up(model: &mut Model) -> Result {
+    let (nuts, mut rng) = (Nuts::default(), ChainRng::new(0, 0));
+    let mut point = model.initial_point(&mut rng)?;
+    let (mut state, total) = (nuts.start(model, &point, &mut rng)?, nuts.default_warmup(model));
+    for done in 1..=total {
+        nuts.step(model, &mut point, &mut state, &mut rng)?;
+        nuts.adapt(model, &mut point, &mut state, Warmup { done, total }, &mut rng)?;
+    }
+    Ok(())
+}

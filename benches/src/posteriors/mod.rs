@@ -1,0 +1,60 @@
+//! The benchmark posteriors, written against the public API.
+
+mod data;
+mod posteriordb;
+mod simulated;
+
+use std::path::{Path, PathBuf};
+
+pub use data::Data;
+use posterity::model::{Builder, Model};
+
+use crate::{Group, Result};
+
+type Describe = fn(&Builder, &Data);
+
+/// A model with its data.
+pub struct Posterior {
+    /// The name of its reference moments and its Stan programs.
+    pub name: &'static str,
+    /// Whether the defaults were tuned on it.
+    pub group: Group,
+    /// The data, under the names that the Stan programs use.
+    pub data: Data,
+    describe: Describe,
+}
+
+impl Posterior {
+    /// The twelve posteriors of posteriordb, whose checkout is at `folder`.
+    pub fn from_posteriordb(folder: &Path) -> Result<Vec<Self>> {
+        let load = |&(name, data, describe): &(_, &str, _)| {
+            Ok(Self {
+                name,
+                group: Group::Headline,
+                data: Data::from_posteriordb(folder, data)?,
+                describe,
+            })
+        };
+        posteriordb::MODELS.iter().map(load).collect()
+    }
+
+    /// The twelve, from the checkout that `POSTERIORDB` names, and six on simulated data.
+    pub fn all() -> Result<Vec<Self>> {
+        let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/posteriordb");
+        let folder = std::env::var_os("POSTERIORDB").map_or_else(beside, PathBuf::from);
+        let mut all = Self::from_posteriordb(&folder)
+            .map_err(|error| format!("{error}; set POSTERIORDB to a checkout of posteriordb"))?;
+        all.extend(simulated::MODELS.map(|(name, simulate, describe)| Self {
+            name,
+            group: Group::Untuned,
+            data: simulated::data(simulate),
+            describe,
+        }));
+        Ok(all)
+    }
+
+    /// Builds the model.
+    pub fn model(&self) -> Result<Model> {
+        Ok(Model::build(|m| (self.describe)(m, &self.data))?)
+    }
+}
