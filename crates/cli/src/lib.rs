@@ -11,7 +11,10 @@
 //! ```
 
 mod commands;
+mod input;
 mod outcome;
+mod progress;
+mod sampling;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod diagnose;
+mod regress;
 
 use clap::Subcommand;
 use posterity::Result;
@@ -11,6 +12,7 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Regress(Box<regress::Regress>),
     Diagnose(diagnose::Diagnose),
     Compare(compare::Compare),
     Completions(completions::Completions),
@@ -19,6 +21,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
+            Self::Regress(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -34,6 +34,16 @@ impl Family {
         Self::NegativeBinomial,
     ];
 
+    /// The names of the parameters that it has beside the linear predictor.
+    pub(super) fn auxiliary(self) -> &'static [&'static str] {
+        match self {
+            Self::Gaussian => &["sigma"],
+            Self::Student => &["sigma", "nu"],
+            Self::NegativeBinomial => &["shape"],
+            Self::Bernoulli | Self::Binomial | Self::Poisson => &[],
+        }
+    }
+
     /// The name that [`FromStr`] reads.
     pub fn name(self) -> &'static str {
         match self {

@@ -55,6 +55,33 @@ pub(in crate::regression) struct Group {
     by: Vec<String>,
 }
 
+impl Group {
+    /// The pairs of columns that have a correlation.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        (0..self.columns.len()).flat_map(|j| (0..j).map(move |i| (i, j)))
+    }
+
+    pub fn sd_names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| format!("sd({}|{})", column.name, self.name)).collect()
+    }
+
+    pub fn correlation_names(&self) -> Vec<String> {
+        let name = |(i, j): (usize, usize)| {
+            format!("cor({},{}|{})", self.columns[i].name, self.columns[j].name, self.name)
+        };
+        self.pairs().map(name).collect()
+    }
+
+    /// Column after column, and level after level in each.
+    pub fn effect_names(&self) -> impl Iterator<Item = String> {
+        self.columns.iter().flat_map(|column| {
+            self.levels
+                .iter()
+                .map(|level| format!("{}|{}[{}]", column.name, self.name, level.join(":")))
+        })
+    }
+}
+
 impl Coding {
     pub(super) fn learn(
         formula: &Formula,

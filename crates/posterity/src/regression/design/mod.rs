@@ -8,6 +8,7 @@ use ndarray::{Array2, ArrayView2};
 use posterity_core::{Error, Result};
 
 use self::coding::Coding;
+pub(super) use self::coding::Group;
 use self::frame::Frame;
 use super::{Family, Formula, Table};
 
@@ -53,6 +54,10 @@ pub(super) struct GroupRows {
 }
 
 impl Rows {
+    pub(super) fn trials_of(&self, row: usize) -> Option<f64> {
+        self.trials.as_ref().map(|trials| trials[row])
+    }
+
     /// The design matrix of the terms that do not vary by group.
     pub fn matrix(&self) -> ArrayView2<'_, f64> {
         self.fixed.view()

@@ -1,0 +1,149 @@
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use posterity::Result;
+use posterity::diagnostics::text::{Precision, Table as TextTable, printable};
+use posterity::regression::{Design, Family, Formula, Prediction, Prior, Regression};
+
+use crate::input::{Input, about};
+use crate::outcome::Outcome;
+use crate::sampling::Sampling;
+
+const EXAMPLES: &str = "\
+Examples:
+  posterity regress 'body_mass_g ~ flipper_length_mm * species + (1 | island)' penguins.csv
+  posterity regress 'sex ~ bill_depth_mm + species' penguins.csv --family bernoulli
+  posterity regress 'claims ~ age + offset(log(years))' policies.csv --family poisson --loo
+  posterity regress 'cured / treated ~ dose + (1 + dose | clinic)' trial.csv --family binomial
+  posterity regress 'y ~ x' data.csv --prior 'x=normal(0, 0.5)' --predict new.csv --json";
+
+/// Files with more log likelihoods than this would take gigabytes.
+const MOST_LN_LIKELIHOODS: usize = 100_000_000;
+
+/// Fit a regression, given as a formula, to a CSV file
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Regress {
+    /// As in lme4: 'y ~ a * b + log(x) + (1 + x | g)'
+    formula: String,
+    /// The data, with a header; `-` is standard input
+    #[arg(value_name = "DATA.csv")]
+    data: PathBuf,
+    /// The distribution of the response
+    #[arg(long, value_name = "F", default_value = "gaussian", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Family::ALL.map(Family::name)).try_map(|name| name.parse::<Family>()))]
+    family: Family,
+    /// A prior in place of the default, such as 'x=normal(0, 1)' or 'sigma=exponential(2)'
+    #[arg(long, value_name = "TERM=DIST")]
+    prior: Vec<String>,
+    /// Predict a new observation for each row of this file
+    #[arg(long, value_name = "NEW.csv")]
+    predict: Option<PathBuf>,
+    /// Estimate predictive accuracy by leave-one-out cross-validation
+    #[arg(long)]
+    loo: bool,
+    /// List each group's effects in the table too
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Regress {
+    pub fn run(self) -> Result<Outcome> {
+        let priors = self.prior.iter().map(|text| text.parse()).collect::<Result<Vec<Prior>>>()?;
+        let table = self.input.read(&self.data)?;
+        let design =
+            Design::new(&Formula::with_columns(&self.formula, &table)?, &table, self.family)?;
+        drop(table);
+        // A fault in the new rows should not wait for the fit.
+        let new = self.predict.as_deref().map(|path| -> Result<_> {
+            let table = self.input.read_new(path)?;
+            design.code(&table).map_err(about(path))?;
+            Ok(table)
+        });
+        let new = new.transpose()?;
+        let regression = Regression::new(design, &priors)?;
+        let fit = self.sampling.fit(&regression)?;
+        let (draws, design) = (fit.draws(), regression.design());
+
+        let mut outcome = Outcome::default();
+        let dropped = Some(design.rows_dropped())
+            .filter(|&count| count > 0)
+            .map(|count| format!(" ({count} dropped)"));
+        outcome
+            .paragraph(format!(
+                "{}\n{} family, {} rows{}, {} × {} draws",
+                printable(design.formula().to_string()),
+                self.family,
+                design.rows_used(),
+                dropped.unwrap_or_default(),
+                draws.chains(),
+                draws.draws_per_chain()
+            ))
+            .key("rows_used", design.rows_used())
+            .key("rows_dropped", design.rows_dropped())
+            .key("gradient_evaluations", draws.gradient_evaluations())
+            .warn(regression.warnings());
+        add_priors(&mut outcome, &regression);
+
+        let folded = if self.all { 0 } else { regression.group_effects() };
+        let shown: HashSet<&String> = regression.names().iter().rev().skip(folded).collect();
+        outcome.variables(fit.summary(), |row| shown.contains(&row.name));
+        if folded > 0 {
+            outcome.paragraph(format!("{folded} group effects are not shown; `--all` lists them."));
+        }
+        let is_too_large =
+            design.rows_used() * draws.chains() * draws.draws_per_chain() > MOST_LN_LIKELIHOODS;
+        if self.loo && self.sampling.output.is_some() && !is_too_large {
+            self.sampling.save(&regression.with_ln_likelihoods(draws)?)?;
+        } else {
+            self.sampling.save(draws)?;
+            let is_left_out = self.loo && self.sampling.output.is_some();
+            outcome.warn(
+                is_left_out
+                    .then_some("The files have no `log_lik` columns, which would take gigabytes."),
+            );
+        }
+        if let Some(table) = &new {
+            add_predictions(
+                outcome.warn(table.warnings()),
+                &regression.predict(draws, table, self.sampling.seed)?,
+            );
+        }
+        if self.loo {
+            outcome.loo(&regression.loo(draws)?);
+        }
+        outcome.verdict(fit.verdict());
+        Ok(outcome)
+    }
+}
+
+fn add_priors(outcome: &mut Outcome, regression: &Regression) {
+    let mut lines = vec!["Priors".to_owned()];
+    lines.extend(regression.priors().iter().map(|prior| {
+        let remark = if prior.is_default { prior.remark } else { Some("as given") };
+        let remark = remark.map_or(String::new(), |remark| format!(", {remark}"));
+        printable(format!("  {} ~ {}{remark}", prior.term, prior.distribution))
+    }));
+    outcome.paragraph(lines.join("\n")).key("priors", regression.priors());
+}
+
+pub fn add_predictions(outcome: &mut Outcome, predictions: &[Prediction]) {
+    let mut table = TextTable::new(["Predicted row", "mean", "sd", "5%", "95%"]);
+    for (row, prediction) in (1..).zip(predictions) {
+        let precision = Precision::for_spread(prediction.sd, prediction.mean);
+        let [mean, sd, q5, q95] = [prediction.mean, prediction.sd, prediction.q5, prediction.q95]
+            .map(|x| precision.format(x));
+        table.push([format!("{row}"), mean, sd, q5, q95]);
+    }
+    let missing = predictions.iter().filter(|prediction| prediction.mean.is_nan()).count();
+    let warning = (missing > 0).then(|| {
+        format!("{missing} of {} new rows miss a value, and have no prediction.", predictions.len())
+    });
+    outcome.paragraph(table).key("predictions", predictions).warn(warning);
+}

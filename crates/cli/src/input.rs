@@ -1,0 +1,93 @@
+//! The options that settle how a data file is read.
+
+use std::io::Read;
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+use posterity::regression::{DateOrder, DecimalMark, ReadOptions, Table};
+use posterity::{Error, Result};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (all inferred unless the file is ambiguous)")]
+pub struct Input {
+    /// The character between cells, or `tab`
+    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Mark>,
+    /// How to read 01/02/2024
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<Order>,
+    /// The number of lines above the header
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+    /// The text encoding, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("expected one ASCII character, or `tab`"),
+    }
+}
+
+/// The contents of the file `path`, or of standard input for `-`.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = if path == "-" {
+        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
+    read.map_err(|source| Error::Io { path: path.into(), source })
+}
+
+/// Says which file an error is about.
+pub fn about(path: &Path) -> impl Fn(Error) -> Error {
+    move |error| Error::Invalid(format!("{}: {error}", path.display()))
+}
+
+impl Input {
+    /// Reads the data that a model is fitted to.
+    pub fn read(&self, path: &Path) -> Result<Table> {
+        self.read_skipping(path, self.skip)
+    }
+
+    /// Reads a further file, which need not have the first one's title.
+    pub fn read_new(&self, path: &Path) -> Result<Table> {
+        self.read_skipping(path, None)
+    }
+
+    fn read_skipping(&self, path: &Path, skip: Option<usize>) -> Result<Table> {
+        let options = ReadOptions {
+            delimiter: self.delimiter,
+            decimal: self.decimal.map(|mark| match mark {
+                Mark::Point => DecimalMark::Point,
+                Mark::Comma => DecimalMark::Comma,
+            }),
+            dates: self.dates.map(|order| match order {
+                Order::DayFirst => DateOrder::DayFirst,
+                Order::MonthFirst => DateOrder::MonthFirst,
+            }),
+            skip,
+            encoding: self.encoding.clone(),
+        };
+        Table::from_bytes(&read_bytes(path)?, &options).map_err(about(path))
+    }
+}
