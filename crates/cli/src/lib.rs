@@ -14,6 +14,7 @@ mod commands;
 mod input;
 mod outcome;
 mod progress;
+mod report;
 mod sampling;
 
 use std::process::ExitCode;

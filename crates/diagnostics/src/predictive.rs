@@ -3,6 +3,7 @@ use posterity_core::{Error, Result};
 use serde::Serialize;
 
 use crate::sums::{mean, range, rescale, variance};
+use crate::text::Precision;
 use crate::{Undefined, quantile};
 
 /// A statistic of the data beside its values in data that the fitted model simulated.
@@ -23,6 +24,17 @@ pub struct PredictiveCheck {
 }
 
 impl PredictiveCheck {
+    /// The headings of [`cells`](Self::cells).
+    pub const HEADINGS: [&str; 5] = ["Statistic", "data", "simulated 5%", "95%", "p"];
+
+    /// The name and the figures as they are printed.
+    pub fn cells(&self) -> [String; 5] {
+        let precision = Precision::for_spread(self.q95 - self.q5, self.observed);
+        let [observed, q5, q95] =
+            [self.observed, self.q5, self.q95].map(|value| precision.format(value));
+        [self.statistic.clone(), observed, q5, q95, format!("{:.2}", self.p_value)]
+    }
+
     /// Checks `statistic`. `replicated` is indexed by simulation and observation.
     pub fn new(
         name: &str,

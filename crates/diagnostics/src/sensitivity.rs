@@ -1,5 +1,5 @@
-use ndarray::ArrayView2;
-use posterity_core::{Draws, Error, Result, Role};
+use ndarray::{ArrayView2, Axis};
+use posterity_core::{Column, Draws, Error, Result, Role};
 use serde::Serialize;
 
 use crate::columns::for_each_column;
@@ -72,6 +72,24 @@ impl Sensitivity {
             }
             Ok(())
         })?;
+        Ok(found)
+    }
+
+    /// [`of`](Self::of) for draws that hold the log prior as `lprior`, beside their log likelihoods.
+    pub fn from_columns(draws: &Draws) -> Result<Vec<Self>> {
+        let is_term = |&(_, column): &(usize, &Column)| column.role == Role::LnLikelihood;
+        let terms: Vec<usize> =
+            draws.columns().iter().enumerate().filter(is_term).map(|(index, _)| index).collect();
+        let ln_prior = draws.get("lprior").ok().filter(|_| !terms.is_empty()).ok_or_else(|| {
+            Error::Invalid(
+                "power scaling needs the log prior in a column `lprior`, and `log_lik` columns"
+                    .into(),
+            )
+        })?;
+        let total =
+            draws.values().map_axis(Axis(2), |row| terms.iter().map(|&index| row[index]).sum());
+        let mut found = Self::of(draws, ln_prior, total.view())?;
+        found.retain(|variable| variable.name != "lprior");
         Ok(found)
     }
 

@@ -2,9 +2,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use posterity::Result;
-use posterity::diagnostics::{Elpd, Summary, Verdict, files, thin};
+use posterity::diagnostics::files::{self, Loaded};
+use posterity::diagnostics::text::{Table, UNDEFINED, list};
+use posterity::diagnostics::{Elpd, Sensitivity, Summary, Verdict, thin};
+use posterity::plot::Report;
 
+use crate::input::read_bytes;
 use crate::outcome::Outcome;
+use crate::report::ReportFile;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,7 +21,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Diagnose {
     /// CmdStan's CSV files, or plain CSV with one chain a file or a `chain` column; a folder stands
-    /// for the files in it
+    /// for the files in it, and `-` for standard input
     #[arg(value_name = "CHAIN.csv", required = true)]
     files: Vec<PathBuf>,
     /// Drop this many draws from the start of each chain
@@ -25,12 +30,19 @@ pub struct Diagnose {
     /// Keep one draw in this many
     #[arg(long, value_name = "N", default_value_t = 1)]
     thin: usize,
+    /// Measure how much the prior matters, from the columns `lprior` and `log_lik`
+    #[arg(long)]
+    sensitivity: bool,
+    #[command(flatten)]
+    report: ReportFile,
 }
 
 impl Diagnose {
     pub fn run(self) -> Result<Outcome> {
-        let loaded = files::read(&self.files)?;
-        let mut draws = loaded.draws;
+        let Loaded { mut draws, mut warnings, .. } = match &self.files[..] {
+            [path] if path == "-" => files::from_bytes("standard input", &read_bytes(path)?)?,
+            paths => files::read(paths)?,
+        };
         if (self.burn_in, self.thin) != (0, 1) {
             draws = thin(&draws, self.burn_in, self.thin)?;
         }
@@ -38,13 +50,44 @@ impl Diagnose {
         let verdict = Verdict::of(&draws, &summary);
 
         let mut outcome = Outcome::default();
-        outcome.warn(loaded.warnings).variables(&summary, |_| true);
-        match Elpd::loo_of(&draws) {
-            Ok(Some(loo)) => _ = outcome.loo(&loo),
-            Ok(None) => {}
-            Err(error) => _ = outcome.key("loo", ()).warn([format!("LOO is undefined: {error}.")]),
+        outcome.variables(&summary, |_| true);
+        if self.sensitivity {
+            add_sensitivity(&mut outcome, &Sensitivity::from_columns(&draws)?);
+        }
+        let loo = Elpd::loo_of(&draws).unwrap_or_else(|error| {
+            warnings.push(format!("LOO is undefined: {error}."));
+            outcome.key("loo", ());
+            None
+        });
+        outcome.warn(&warnings);
+        if let Some(loo) = &loo {
+            outcome.loo(loo);
         }
         outcome.verdict(&verdict);
+
+        let title = list(
+            self.files
+                .iter()
+                .map(|path| path.file_name().unwrap_or(path.as_os_str()).display().to_string()),
+        );
+        self.report.write(
+            &Report::new(&title, &draws, &summary, &verdict).warnings(warnings).loo(loo.as_ref()),
+        )?;
         Ok(outcome)
     }
+}
+
+fn add_sensitivity(outcome: &mut Outcome, variables: &[Sensitivity]) {
+    let mut table = Table::new(["Sensitivity", "prior", "likelihood", ""]);
+    for variable in variables {
+        let [prior, likelihood] =
+            [variable.prior, variable.likelihood].map(|figure| format!("{figure:.3}"));
+        table.push([
+            variable.name.clone(),
+            prior,
+            likelihood,
+            variable.diagnosis().unwrap_or(UNDEFINED).into(),
+        ]);
+    }
+    outcome.paragraph(table).key("sensitivity", variables);
 }

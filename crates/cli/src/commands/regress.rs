@@ -3,12 +3,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use posterity::Result;
+use posterity::diagnostics::PredictiveCheck;
 use posterity::diagnostics::text::{Precision, Table as TextTable, printable};
+use posterity::plot::Report;
 use posterity::regression::{Design, Family, Formula, Prediction, Prior, Regression};
+use posterity::{Draws, Fit, Result};
 
 use crate::input::{Input, about};
 use crate::outcome::Outcome;
+use crate::report::ReportFile;
 use crate::sampling::Sampling;
 
 const EXAMPLES: &str = "\
@@ -44,6 +47,11 @@ pub struct Regress {
     /// Estimate predictive accuracy by leave-one-out cross-validation
     #[arg(long)]
     loo: bool,
+    /// Compare statistics of the data with those of data simulated from the fit
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    report: ReportFile,
     /// List each group's effects in the table too
     #[arg(long)]
     all: bool,
@@ -97,40 +105,72 @@ impl Regress {
         if folded > 0 {
             outcome.paragraph(format!("{folded} group effects are not shown; `--all` lists them."));
         }
-        let is_too_large =
-            design.rows_used() * draws.chains() * draws.draws_per_chain() > MOST_LN_LIKELIHOODS;
-        if self.loo && self.sampling.output.is_some() && !is_too_large {
-            self.sampling.save(&regression.with_ln_likelihoods(draws)?)?;
-        } else {
-            self.sampling.save(draws)?;
-            let is_left_out = self.loo && self.sampling.output.is_some();
-            outcome.warn(
-                is_left_out
-                    .then_some("The files have no `log_lik` columns, which would take gigabytes."),
-            );
-        }
+        self.save(&regression, draws, &mut outcome)?;
         if let Some(table) = &new {
             add_predictions(
                 outcome.warn(table.warnings()),
                 &regression.predict(draws, table, self.sampling.seed)?,
             );
         }
-        if self.loo {
-            outcome.loo(&regression.loo(draws)?);
-        }
+        self.examine(&regression, &fit, &mut outcome)?;
         outcome.verdict(fit.verdict());
         Ok(outcome)
+    }
+
+    /// Writes the draws, with each row's log likelihood under `--loo`.
+    fn save(&self, regression: &Regression, draws: &Draws, outcome: &mut Outcome) -> Result<()> {
+        if self.loo && self.sampling.output.is_some() {
+            let count = regression.design().rows_used() * draws.chains() * draws.draws_per_chain();
+            if count <= MOST_LN_LIKELIHOODS {
+                return self.sampling.save(&regression.with_ln_likelihoods(draws)?);
+            }
+            outcome.warn(["The files have no `log_lik` columns, which would take gigabytes."]);
+        }
+        self.sampling.save(draws)
+    }
+
+    /// Does what `--check`, `--loo` and `--report` ask for.
+    fn examine(&self, regression: &Regression, fit: &Fit, outcome: &mut Outcome) -> Result<()> {
+        let (design, draws) = (regression.design(), fit.draws());
+        let title = design.formula().to_string();
+        let mut report = Report::new(&title, draws, fit.summary(), fit.verdict());
+        if self.check || self.report.is_wanted() {
+            let count = (10_000_000 / design.rows_used()).clamp(100, 1000);
+            let replicated = regression.replicate(draws, count, self.sampling.seed)?;
+            if self.check {
+                add_checks(outcome, &PredictiveCheck::usual(design.response(), replicated.view())?);
+            }
+            report = report.predictive(
+                &design.formula().response(),
+                design.response(),
+                replicated.view(),
+            )?;
+        }
+        let loo = self.loo.then(|| regression.loo(draws)).transpose()?;
+        if let Some(loo) = &loo {
+            outcome.loo(loo);
+        }
+        let heading = format!("Priors ({} family, {} rows)", self.family, design.rows_used());
+        self.report.write(
+            &report
+                .warnings(regression.warnings())
+                .loo(loo.as_ref())
+                .list(&heading, regression.priors()),
+        )
     }
 }
 
 fn add_priors(outcome: &mut Outcome, regression: &Regression) {
-    let mut lines = vec!["Priors".to_owned()];
-    lines.extend(regression.priors().iter().map(|prior| {
-        let remark = if prior.is_default { prior.remark } else { Some("as given") };
-        let remark = remark.map_or(String::new(), |remark| format!(", {remark}"));
-        printable(format!("  {} ~ {}{remark}", prior.term, prior.distribution))
-    }));
-    outcome.paragraph(lines.join("\n")).key("priors", regression.priors());
+    let lines = regression.priors().iter().map(|prior| printable(format!("  {prior}")));
+    outcome
+        .paragraph(lines.fold("Priors".to_owned(), |text, line| text + "\n" + &line))
+        .key("priors", regression.priors());
+}
+
+fn add_checks(outcome: &mut Outcome, checks: &[PredictiveCheck]) {
+    let mut table = TextTable::new(PredictiveCheck::HEADINGS);
+    checks.iter().for_each(|check| table.push(check.cells()));
+    outcome.paragraph(table).key("checks", checks);
 }
 
 pub fn add_predictions(outcome: &mut Outcome, predictions: &[Prediction]) {

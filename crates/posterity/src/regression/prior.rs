@@ -39,6 +39,14 @@ pub struct PriorInUse {
     pub remark: Option<&'static str>,
 }
 
+impl fmt::Display for PriorInUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ~ {}", self.term, self.distribution)?;
+        let remark = if self.is_default { self.remark } else { Some("as given") };
+        remark.map_or(Ok(()), |remark| write!(f, ", {remark}"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
     Normal,

@@ -77,6 +77,11 @@ impl Formula {
         parser::parse(text, Some(table.names()))
     }
 
+    /// What stands left of the `~`, without the trials.
+    pub fn response(&self) -> String {
+        self.response.to_string()
+    }
+
     /// The positions of the variables that some term still has, ascending.
     pub(super) fn variables_in_use(&self) -> BTreeSet<usize> {
         let grouped = self.groups.iter().map(|group| &group.terms);

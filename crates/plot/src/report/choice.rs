@@ -1,0 +1,106 @@
+//! Which of thousands of variables a report shows.
+
+use std::collections::HashMap;
+
+use ndarray::{Array2, Array3};
+use posterity_core::{Column, Draws, Origin, Role};
+use posterity_diagnostics::{Row, Summary, Undefined, Verdict};
+
+pub(super) fn has_high_rhat(row: &Row) -> bool {
+    row.rhat.is_some_and(|rhat| rhat > Verdict::RHAT_LIMIT)
+}
+
+pub(super) fn is_low_ess(ess: Option<f64>) -> bool {
+    ess.is_some_and(|ess| ess < Verdict::ESS_TARGET)
+}
+
+fn is_harmless_constant(row: &Row) -> bool {
+    row.role == Role::Derived && row.undefined == Some(Undefined::Constant)
+}
+
+/// Zero for a variable that passes.
+fn trouble(row: &Row) -> f64 {
+    match row.undefined {
+        Some(_) if is_harmless_constant(row) => 0.0,
+        Some(_) => f64::INFINITY,
+        None if has_high_rhat(row) => row.rhat.unwrap_or(1.0),
+        None if is_low_ess(row.ess()) => 1.0 / (1.0 + row.ess().unwrap_or(0.0)),
+        None => 0.0,
+    }
+}
+
+/// What stands before the brackets of an element's name.
+fn family(row: &Row) -> Option<&str> {
+    row.name
+        .strip_suffix(']')?
+        .split_once('[')
+        .map(|(base, _)| base)
+        .filter(|_| row.name.matches('[').count() == 1)
+}
+
+/// The variables that are judged, in their own order.
+pub(super) fn variables(summary: &Summary) -> Vec<&Row> {
+    summary.rows().iter().filter(|row| row.role != Role::LnLikelihood).collect()
+}
+
+/// The worst first; among equals, the elements of long arrays last.
+pub(super) fn by_interest(summary: &Summary) -> Vec<&Row> {
+    let (mut rows, mut sizes) = (variables(summary), HashMap::new());
+    rows.iter().filter_map(|row| family(row)).for_each(|base| *sizes.entry(base).or_insert(0) += 1);
+    let dullness =
+        |row: &Row| (is_harmless_constant(row), family(row).is_some_and(|base| sizes[base] > 6));
+    rows.sort_by(|a, b| trouble(b).total_cmp(&trouble(a)).then(dullness(a).cmp(&dullness(b))));
+    rows
+}
+
+/// Arrays and factors, whose elements share a unit.
+pub(super) fn families(summary: &Summary) -> Vec<(&str, Vec<&Row>)> {
+    let (mut families, mut places) = (Vec::<(&str, Vec<&Row>)>::new(), HashMap::new());
+    for (base, row) in variables(summary).into_iter().filter_map(|row| Some((family(row)?, row))) {
+        let place = *places.entry(base).or_insert(families.len());
+        if place == families.len() {
+            families.push((base, Vec::new()));
+        }
+        families[place].1.push(row);
+    }
+    families.retain(|(_, rows)| rows.len() > 1);
+    families
+}
+
+/// Of `rows`, first the one whose divergent draws lie furthest to one side, as in a funnel's neck.
+pub(super) fn for_pairs<'a>(draws: &Draws, mut rows: Vec<&'a Row>) -> Vec<&'a Row> {
+    rows.retain(|row| row.undefined.is_none());
+    let lean = |row: &Row| {
+        let (Ok(values), Some(transitions)) = (draws.get(&row.name), draws.transitions()) else {
+            return 0;
+        };
+        let sides = values
+            .iter()
+            .zip(transitions)
+            .filter(|(_, step)| step.divergent)
+            .map(|(&value, _)| if value > row.q50 { 1i64 } else { -1 });
+        sides.sum::<i64>().abs()
+    };
+    if let Some(neck) = (0..rows.len()).rev().max_by_key(|&index| lean(rows[index])) {
+        rows[..=neck].rotate_right(1);
+    }
+    rows
+}
+
+/// The variables `rows` with equal weights, by systematic resampling, if `draws` are particles.
+pub(super) fn resampled(draws: &Draws, rows: &[&Row]) -> Option<Draws> {
+    let Origin::Particles { ln_weights } = draws.origin() else { return None };
+    let top = ln_weights.fold(f64::NEG_INFINITY, |top, &value| top.max(value));
+    let weights: Array2<f64> = ln_weights.mapv(|value| (value - top).exp());
+    let (spacing, mut reached, mut chosen) =
+        (weights.sum() / weights.len() as f64, 0.0, Vec::new());
+    for (at, weight) in weights.indexed_iter() {
+        reached += weight / spacing;
+        chosen.resize(chosen.len().max((reached + 0.5) as usize), at);
+    }
+    let views: Vec<_> = rows.iter().map(|row| draws.get(&row.name).ok()).collect::<Option<_>>()?;
+    let values =
+        Array3::from_shape_fn((1, chosen.len(), rows.len()), |(_, draw, k)| views[k][chosen[draw]]);
+    let columns = rows.iter().map(|row| Column::parameter(&row.name)).collect();
+    Draws::new(columns, values, Origin::Exact).ok()
+}
