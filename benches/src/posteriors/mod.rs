@@ -53,6 +53,11 @@ impl Posterior {
         Ok(all)
     }
 
+    /// Data for the Stan programs called `name`, where our side is not a model written here.
+    pub fn for_peers(name: &'static str, data: &serde_json::Value) -> Self {
+        Self { name, group: Group::Headline, data: Data::new(data), describe: |_, _| {} }
+    }
+
     /// Builds the model.
     pub fn model(&self) -> Result<Model> {
         Ok(Model::build(|m| (self.describe)(m, &self.data))?)

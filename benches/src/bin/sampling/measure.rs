@@ -11,7 +11,7 @@ use posterity_benches::{Case, Result, median};
 
 pub const CHAINS: usize = 4;
 pub const DRAWS: usize = 1000;
-const SEEDS: [u64; 3] = [1, 2, 3];
+const SEEDS: u64 = 3;
 /// A run with a larger R-hat has not converged.
 const RHAT_LIMIT: f64 = 1.05;
 /// More than the tail ESS that any sampler reaches on its worst parameter.
@@ -42,6 +42,7 @@ pub struct Race {
     case: Case,
     best_peer: Option<f64>,
     remarks: Vec<String>,
+    seeds: u64,
 }
 
 enum Outcome {
@@ -57,15 +58,21 @@ impl Race {
         parameters: Vec<String>,
         sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
     ) -> Result<Self> {
-        let Outcome::Rate(ours) = measure(&parameters, None, sample)? else {
+        let Outcome::Rate(ours) = measure(&parameters, None, SEEDS, sample)? else {
             return Err("our sampler did not converge".into());
         };
-        Ok(Self {
+        Ok(Self::with_rate(parameters, ours, SEEDS))
+    }
+
+    /// A race against a figure of ours that was measured elsewhere, over an odd number of `seeds`.
+    pub fn with_rate(parameters: Vec<String>, ours: f64, seeds: u64) -> Self {
+        Self {
             parameters,
             case: Case::rate("draws/s", ours),
             best_peer: None,
             remarks: Vec::new(),
-        })
+            seeds,
+        }
     }
 
     pub fn enter(
@@ -73,7 +80,7 @@ impl Race {
         name: String,
         sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
     ) -> Result {
-        match measure(&self.parameters, self.best_peer, sample)? {
+        match measure(&self.parameters, self.best_peer, self.seeds, sample)? {
             Outcome::Rate(rate) => {
                 self.best_peer = Some(self.best_peer.map_or(rate, |best| best.max(rate)));
                 self.case = self.case.clone().peer(name, rate);
@@ -96,15 +103,16 @@ impl Race {
 fn measure(
     parameters: &[String],
     best: Option<f64>,
+    seeds: u64,
     mut sample: impl FnMut(u64, f64) -> Result<Option<Sampled>>,
 ) -> Result<Outcome> {
     let mut rates = Vec::new();
-    for seed in SEEDS {
+    for seed in 1..=seeds {
         let Some(Sampled { draws, seconds }) =
             sample(seed, best.map_or(FIRST_LIMIT, |best| BEST_POSSIBLE_ESS / best))?
         else {
             rates.push(0.0);
-            if rates.iter().filter(|&&rate| rate == 0.0).count() == 2 {
+            if rates.iter().filter(|&&rate| rate == 0.0).count() as u64 > seeds / 2 {
                 return Ok(Outcome::Stopped);
             }
             continue;

@@ -1,0 +1,47 @@
+"""Times ArviZ and arviz-stats on draws stored as raw floats by chain, draw and column."""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable
+
+import arviz
+import numpy as np
+import xarray
+from arviz_stats import loo, summary
+
+
+def timed(work: Callable[[], float]) -> tuple[float, float]:
+    """The CPU seconds and the result of `work`."""
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, float(result)
+
+
+def measure(values: np.ndarray, job: str) -> dict[str, tuple[float, float]]:
+    """Each peer's time, with the mean bulk ESS or the elpd that it found."""
+    # Each variable's draws are adjacent in memory, which is the layout that the peers read fastest.
+    values = np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 2, 0)), 0, 2)
+    data = xarray.Dataset({"x": (("chain", "draw", "i"), values)})
+    data = data.assign_coords({name: np.arange(size) for name, size in data.sizes.items()})
+    if job == "summary":
+        tree = xarray.DataTree.from_dict({"posterior": data})
+        return {
+            "ArviZ": timed(lambda: arviz.summary(data, round_to="none")["ess_bulk"].mean()),
+            "arviz-stats": timed(lambda: summary(tree, round_to="none")["ess_bulk"].mean()),
+        }
+    groups = {"posterior": data.isel(i=[0]), "log_likelihood": data}
+    old, new = arviz.InferenceData(**groups), xarray.DataTree.from_dict(groups)
+    return {
+        "ArviZ": timed(lambda: arviz.loo(old, reff=1.0).elpd_loo),
+        "arviz-stats": timed(lambda: loo(new, reff=1.0).elpd),
+    }
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    request = json.load(sys.stdin)
+    draws = np.fromfile(request["path"], dtype="<f8").reshape(request["shape"])
+    measure(draws[:, :, :4], request["job"])  # Imports and compilation are not counted.
+    print(json.dumps(measure(draws, request["job"])))
