@@ -14,3 +14,10 @@ pub fn assert_mean(values: ArrayView2<f64>, expected: f64) {
         (means.sum() / means.len() as f64, means.std(1.0) / (means.len() as f64).sqrt());
     assert!((mean - expected).abs() <= 4.0 * error, "{mean} ± {error}, but expected {expected}");
 }
+
+/// The pages of the manual whose examples are compiled and run.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/adding-a-sampler.md")]
+    mod adding_a_sampler {}
+}

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::metadata::Metadata;
 use crate::shell::{self, cargo, root};
-use crate::{Result, bench, tidy};
+use crate::{Result, bench, plugin, tidy, validate};
 
 pub fn run() -> Result {
     let metadata = Metadata::of(root())?;
@@ -25,6 +25,9 @@ pub fn run() -> Result {
         shell::run(cargo("doc").args(scope).env("RUSTDOCFLAGS", "-D warnings"))
     })?;
     step("tests", || shell::run(cargo("test").arg("--workspace")))?;
+    step("validation", || shell::run(&mut validate::own_validator()))?;
+    step("self-test", || shell::run(validate::own_validator().args(["--", "--self-test"])))?;
+    step("generated plugin", || try_plugin(&metadata.target_directory))?;
 
     let posteriordb = root().join("../shared/posteriordb");
     if posteriordb.is_dir() {
@@ -38,6 +41,20 @@ pub fn run() -> Result {
 fn step(name: &str, check: impl FnOnce() -> Result) -> Result {
     eprintln!("== {name}");
     check().map_err(|error| format!("{name}: {error}").into())
+}
+
+/// A plugin must survive the linker both in a debug build and in release with LTO.
+fn try_plugin(target_directory: &Path) -> Result {
+    let folder = tempfile::tempdir()?;
+    plugin::create(&plugin::NewSampler { name: "fresh-walk".into(), path: folder.path().into() })?;
+    let on_plugin = |subcommand| {
+        let mut command = shell::cargo_on(folder.path(), subcommand);
+        command.env("CARGO_TARGET_DIR", target_directory.join("plugins"));
+        command
+    };
+    shell::run(on_plugin("clippy").args(["--all-targets", "--", "-D", "warnings"]))?;
+    shell::run(&mut on_plugin("test"))?;
+    shell::run(&mut plugin::validator(folder.path())?)
 }
 
 fn lint_python(target_directory: &Path) -> Result {

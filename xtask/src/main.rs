@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod metadata;
+mod plugin;
 mod shell;
 mod tidy;
 mod validate;
@@ -25,6 +26,8 @@ enum Task {
     Validate(validate::Arguments),
     /// Time Posterity beside its peers
     Bench(bench::Arguments),
+    /// Write a small working sampler as a crate of its own
+    NewSampler(plugin::NewSampler),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
         Task::Tidy => tidy::run(),
         Task::Validate(arguments) => validate::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::NewSampler(arguments) => plugin::create(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

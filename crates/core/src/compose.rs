@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ChainRng, Result, Sampler, Target, Transition, Warmup};
+use crate::{ChainRng, Error, Memory, Result, Sampler, Target, Transition, Warmup};
 
 /// A pair of samplers is a Gibbs sweep: one step of each, in order. Nest pairs for more blocks.
 impl<T: Target + ?Sized, A: Sampler<T>, B: Sampler<T>> Sampler<T> for (A, B) {
@@ -47,6 +47,14 @@ impl<T: Target + ?Sized, A: Sampler<T>, B: Sampler<T>> Sampler<T> for (A, B) {
     fn default_warmup(&self, target: &T) -> usize {
         self.0.default_warmup(target).max(self.1.default_warmup(target))
     }
+
+    fn memory(&self) -> Memory {
+        self.0.memory().max(self.1.memory())
+    }
+
+    fn bias(&self) -> f64 {
+        self.0.bias() + self.1.bias()
+    }
 }
 
 /// A target with a part that can be updated while the rest is held fixed. `N` tells several
@@ -74,6 +82,13 @@ impl<T: Block<N>, S: Sampler<T::Conditional>, const N: usize> Sampler<T> for OnB
     type State = S::State;
 
     fn start(&self, target: &mut T, point: &T::Point, rng: &mut ChainRng) -> Result<S::State> {
+        if self.0.memory() == Memory::Population {
+            return Err(Error::Invalid(
+                "a sampler that keeps a population of points cannot update one block: they would \
+                 lag behind the other blocks and bias the draws"
+                    .into(),
+            ));
+        }
         self.0.start(target.condition(point)?, T::block(point), rng)
     }
 
@@ -102,5 +117,13 @@ impl<T: Block<N>, S: Sampler<T::Conditional>, const N: usize> Sampler<T> for OnB
         rng: &mut ChainRng,
     ) -> Result<()> {
         self.0.adapt(target.condition(point)?, T::block_mut(point), state, at, rng)
+    }
+
+    fn memory(&self) -> Memory {
+        self.0.memory()
+    }
+
+    fn bias(&self) -> f64 {
+        self.0.bias()
     }
 }

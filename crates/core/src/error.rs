@@ -62,6 +62,19 @@ pub enum Error {
         chain: usize,
         /// Why it ended.
         source: Box<Error>,
+        /// What each chain of the run had drawn by its end, in order.
+        finished: Vec<Draws>,
+    },
+    /// A target, sampler or callback panicked.
+    #[error("panicked: {0}")]
+    Panicked(String),
+    /// A checkpoint cannot be used. It is left as it was.
+    #[error("{}: {reason}", path.display())]
+    Checkpoint {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        reason: String,
     },
     /// The caller stopped the run.
     #[error("the run was cancelled")]
@@ -81,6 +94,16 @@ impl Error {
     #[cold]
     pub fn out_of_range(name: impl Into<String>, value: f64, expected: impl Into<String>) -> Self {
         Self::OutOfRange { name: name.into(), value, expected: expected.into() }
+    }
+
+    /// Runs `work`, and turns a panic into an [`Error::Panicked`]. What `work` was changing may be
+    /// left half changed.
+    pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(payload.downcast_ref::<&str>().copied());
+            Err(Self::Panicked(text.unwrap_or("no message").into()))
+        })
     }
 
     /// An [`Error::Unknown`] whose hint lists the first few `known` names.

@@ -31,6 +31,6 @@ pub use draws::{Column, Draws, Origin, Role};
 pub use error::{Error, Result};
 pub use gradient_check::check_gradient;
 pub use rng::{ChainRng, DEFAULT_SEED};
-pub use sampler::{Orbit, Sampler, Transition, Warmup};
+pub use sampler::{Memory, Orbit, Sampler, Transition, Warmup};
 pub use target::{GaussianPrior, Gradient, LogDensity, Split, Target, find_start};
 pub use {rand, serde};

@@ -16,11 +16,18 @@ impl ChainRng {
     /// Stream `stream` of `seed`, counted from 0. Streams lie 2¹²⁸ draws apart, so they never
     /// overlap. Reaching one takes about a microsecond for each stream before it.
     pub fn new(seed: u64, stream: usize) -> Self {
+        Self::streams(seed).nth(stream).expect("the streams never end")
+    }
+
+    /// Every stream of `seed`, in order.
+    pub fn streams(seed: u64) -> impl Iterator<Item = Self> {
         let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
-        for _ in 0..stream {
-            generator.jump();
-        }
-        Self(generator)
+        (0usize..).map(move |stream| {
+            if stream > 0 {
+                generator.jump();
+            }
+            Self(generator.clone())
+        })
     }
 }
 

@@ -41,6 +41,30 @@ pub trait Sampler<T: Target + ?Sized> {
     fn default_warmup(&self, _target: &T) -> usize {
         1000
     }
+
+    /// What the state carries from one step to the next, besides caches and tuned values.
+    fn memory(&self) -> Memory {
+        Memory::None
+    }
+
+    /// Zero for a sampler that leaves its target invariant. A knowingly approximate one gives the
+    /// most by which the mean of a quantity may be off, in that quantity's standard deviations,
+    /// and validation holds it to that.
+    fn bias(&self) -> f64 {
+        0.0
+    }
+}
+
+/// What a sampler's state carries from one step to the next, besides caches and tuned values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Memory {
+    /// Nothing: a step depends only on the point, the tuning and the generator.
+    None,
+    /// Values that are independent of the target, such as a momentum or the position of a scan.
+    Auxiliary,
+    /// Further points that follow the target, such as walkers or tempered replicas. They lag behind
+    /// a target that changes, so the sampler cannot update one block of a Gibbs sweep.
+    Population,
 }
 
 /// How far warm-up has come.

@@ -20,6 +20,12 @@ pub trait Target {
     /// Writes one value for each of [`columns`](Self::columns).
     fn record(&mut self, point: &Self::Point, row: &mut [f64]) -> Result<()>;
 
+    /// Numbers that change with the data or the model, such as the log density at `point`. A
+    /// checkpoint stores them, and is refused by a target that gives others.
+    fn fingerprint(&mut self, _point: &Self::Point) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
     /// What warm-up has changed in the target itself, for a checkpoint.
     fn save_tuning(&self) -> Vec<f64> {
         Vec::new()
@@ -81,6 +87,14 @@ impl<T: LogDensity + ?Sized> Target for T {
 
     fn record(&mut self, point: &Vec<f64>, row: &mut [f64]) -> Result<()> {
         self.constrain(point, row)
+    }
+
+    fn fingerprint(&mut self, point: &Vec<f64>) -> Result<Vec<f64>> {
+        if point.len() != self.dim() {
+            let (length, dim) = (point.len(), self.dim());
+            return Err(Error::Shape(format!("a point of length {length} in dimension {dim}")));
+        }
+        Ok(vec![self.ln_density(point)?])
     }
 
     fn save_tuning(&self) -> Vec<f64> {

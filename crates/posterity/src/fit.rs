@@ -1,12 +1,14 @@
 //! The one call that joins starts, sampler and verdict.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use posterity_core::serde::Serialize;
 use posterity_core::{Draws, Error, Gradient, Result, Sampler, Target};
 use posterity_diagnostics::{Summary, Verdict};
 use posterity_mcmc::Nuts;
-use posterity_runner::{Cancel, Progress, Run};
+use posterity_runner::{Cancel, Checkpoint, Progress, Run};
 
 /// The draws a chain keeps before they are first judged.
 const FIRST_DRAWS: usize = 1000;
@@ -27,7 +29,7 @@ pub fn fit<T: Gradient + Clone + Send>(target: &T) -> FitBuilder<'_, T> {
 /// Four chains keep 1,000 draws each. If R-hat is above 1.01 or an effective sample size is short,
 /// they are extended, up to a budget. Nothing depends on a clock, so a seed fixes the result.
 #[must_use]
-pub struct FitBuilder<'a, T, S = Nuts> {
+pub struct FitBuilder<'a, T: Target, S = Nuts> {
     run: Run<'a, T, S>,
     draws: Option<usize>,
     max_draws: Option<usize>,
@@ -72,6 +74,24 @@ where
     /// The number of warm-up steps, in place of the sampler's own choice.
     pub fn warmup(self, steps: usize) -> Self {
         self.with_run(|run| run.warmup(steps))
+    }
+
+    /// Takes `steps` steps for each draw that is kept.
+    pub fn thin(self, steps: usize) -> Self {
+        self.with_run(|run| run.thin(steps))
+    }
+
+    /// Keeps, and judges, only these columns or arrays.
+    pub fn keep(self, variables: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with_run(|run| run.keep(variables))
+    }
+
+    /// Saves the fit in `folder` as it goes, and resumes what is already there. See [`Checkpoint`].
+    pub fn checkpoint(self, folder: impl Into<PathBuf>) -> Self
+    where
+        S: Serialize,
+    {
+        self.with_run(|run| run.checkpoint(Checkpoint::new(folder)))
     }
 
     /// Calls `progress` after every step, on the chain's thread.

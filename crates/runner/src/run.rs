@@ -1,28 +1,36 @@
 use std::num::NonZero;
-use std::sync::Mutex;
 use std::thread;
 
-use ndarray::{Array2, Array3};
-use posterity_core::{
-    ChainRng, Column, DEFAULT_SEED, Draws, Error, Origin, Result, Sampler, Target,
-};
+use ciborium::Value;
+use posterity_core::{ChainRng, DEFAULT_SEED, Draws, Error, Result, Sampler, Target};
+use serde::Serialize;
 
 use crate::chain::Chain;
-use crate::{Cancel, Progress};
+use crate::checkpoint::{Identity, Store, to_value};
+use crate::plan::Plan;
+use crate::{Cancel, Chains, Checkpoint, Progress, Sink, SinkStart, threads};
 
 const MAX_CHAINS: usize = 10_000;
 
+type OpenSink<'a, P> = Box<dyn FnMut(SinkStart) -> Result<Box<dyn Sink<P> + 'a>> + 'a>;
+type Settings<S> = fn(&S) -> Result<Value>;
+
 /// The settings of a run: by default four chains, on as many threads as there are cores.
 #[must_use]
-pub struct Run<'a, T, S> {
+pub struct Run<'a, T: Target, S> {
     target: &'a T,
-    sampler: &'a S,
+    pub(crate) sampler: &'a S,
     chains: usize,
+    first_chain: usize,
     warmup: Option<usize>,
     seed: u64,
     threads: Option<usize>,
-    progress: Option<Box<dyn Fn(Progress) + Sync + 'a>>,
-    cancel: Cancel,
+    thin: usize,
+    variables: Option<Vec<String>>,
+    sink: Option<OpenSink<'a, T::Point>>,
+    pub(crate) checkpoint: Option<(Checkpoint, Settings<S>)>,
+    pub(crate) progress: Option<Box<dyn Fn(Progress) + Sync + 'a>>,
+    pub(crate) cancel: Cancel,
 }
 
 impl<'a, T, S> Run<'a, T, S>
@@ -36,9 +44,14 @@ where
             target,
             sampler,
             chains: 4,
+            first_chain: 1,
             warmup: None,
             seed: DEFAULT_SEED,
             threads: None,
+            thin: 1,
+            variables: None,
+            sink: None,
+            checkpoint: None,
             progress: None,
             cancel: Cancel::default(),
         }
@@ -47,6 +60,11 @@ where
     /// The number of chains, from 1 to 10,000.
     pub fn chains(self, chains: usize) -> Self {
         Self { chains, ..self }
+    }
+
+    /// Runs only chain `id`, from 1, exactly as a run of many chains would.
+    pub fn chain_id(self, id: usize) -> Self {
+        Self { chains: 1, first_chain: id, ..self }
     }
 
     /// The number of warm-up steps, in place of the sampler's own choice.
@@ -64,12 +82,38 @@ where
         Self { threads: Some(threads), ..self }
     }
 
+    /// Takes `steps` steps for each draw that is kept. The draw's report covers them all.
+    pub fn thin(self, steps: usize) -> Self {
+        Self { thin: steps, ..self }
+    }
+
+    /// Keeps only these variables, each a column such as `beta[2]` or a whole array such as `beta`.
+    pub fn keep(self, variables: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { variables: Some(variables.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Hands each chain's draws to the sink that `open` makes for it.
+    pub fn sink<K: Sink<T::Point> + 'a>(
+        self,
+        mut open: impl FnMut(SinkStart) -> Result<K> + 'a,
+    ) -> Self {
+        Self { sink: Some(Box::new(move |start| Ok(Box::new(open(start)?)))), ..self }
+    }
+
+    /// Saves the run as it goes, and resumes any chain that `checkpoint` already holds.
+    pub fn checkpoint(self, checkpoint: Checkpoint) -> Self
+    where
+        S: Serialize,
+    {
+        Self { checkpoint: Some((checkpoint, to_value::<S>)), ..self }
+    }
+
     /// Calls `progress` after every step, on the chain's thread.
     pub fn on_progress(self, progress: impl Fn(Progress) + Sync + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
     }
 
-    /// Ends the run with [`Error::Cancelled`] once `cancel` is set.
+    /// Once `cancel` is set, saves any checkpoint and ends the run with [`Error::Cancelled`].
     pub fn cancel_with(self, cancel: &Cancel) -> Self {
         Self { cancel: cancel.clone(), ..self }
     }
@@ -81,99 +125,75 @@ where
         chains.draws()
     }
 
-    /// Checks the settings and finds each chain's start, but takes no step.
+    /// Like [`sample`](Self::sample), but the draws go only to the sink and the checkpoint, so
+    /// memory does not grow with their number.
+    pub fn stream(self, draws: usize) -> Result<()> {
+        if self.sink.is_none() && self.checkpoint.is_none() {
+            return Err(Error::Invalid("streamed draws need a sink or a checkpoint".into()));
+        }
+        self.open(false)?.extend_to(draws)
+    }
+
+    /// Checks the settings and finds each chain's start or checkpoint, but takes no step.
     pub fn start(self) -> Result<Chains<'a, T, S>> {
-        if !(1..=MAX_CHAINS).contains(&self.chains) {
-            return Err(Error::out_of_range(
-                "the number of chains",
-                self.chains as f64,
-                format!("from 1 to {MAX_CHAINS}"),
-            ));
-        }
-        if self.threads == Some(0) {
-            return Err(Error::out_of_range("the number of threads", 0.0, "at least 1"));
-        }
-        let chains = (0..self.chains)
-            .map(|index| {
-                Chain::start(self.target.clone(), self.sampler, ChainRng::new(self.seed, index))
-            })
-            .collect::<Result<_>>()?;
-        let warmup = self.warmup.unwrap_or_else(|| self.sampler.default_warmup(self.target));
-        Ok(Chains { columns: self.target.columns(), run: self, chains, warmup })
-    }
-}
-
-/// Started chains, which can be extended any number of times.
-pub struct Chains<'a, T: Target, S: Sampler<T>> {
-    run: Run<'a, T, S>,
-    chains: Vec<Chain<T, S>>,
-    columns: Vec<Column>,
-    warmup: usize,
-}
-
-impl<T, S> Chains<'_, T, S>
-where
-    T: Target<Point: Send> + Clone + Send,
-    S: Sampler<T, State: Send> + Sync,
-{
-    /// Runs until each chain has finished warm-up and kept `draws` in all.
-    pub fn extend_to(&mut self, draws: usize) -> Result<()> {
-        let Run { sampler, progress, cancel, threads, .. } = &self.run;
-        let (warmup, width) = (self.warmup, self.columns.len());
-        let total = warmup.saturating_add(draws);
-        let threads = threads
-            .unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get))
-            .min(self.chains.len());
-        let queue = Mutex::new(self.chains.iter_mut().zip(1..));
-        let next = || queue.lock().expect("no chain runs under the lock").next();
-        let work = || {
-            while let Some((chain, number)) = next() {
-                while chain.steps < total {
-                    if cancel.is_cancelled() {
-                        return Err(Error::Cancelled);
-                    }
-                    chain
-                        .advance(sampler, warmup, width)
-                        .map_err(|error| Error::Chain { chain: number, source: Box::new(error) })?;
-                    if let Some(progress) = progress {
-                        progress(Progress {
-                            chain: number,
-                            done: chain.steps,
-                            total,
-                            warming_up: chain.steps <= warmup,
-                        });
-                    }
-                }
-            }
-            Ok(())
-        };
-        thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-            let joined = others
-                .into_iter()
-                .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            joined.fold(work(), Result::and)
-        })
+        self.open(true)
     }
 
-    /// The draws so far, cut to the length of the shortest chain.
-    pub fn draws(&self) -> Result<Draws> {
-        let (chains, width) = (self.chains.len(), self.columns.len());
-        let length = self.chains.iter().map(|chain| chain.transitions.len()).min().unwrap_or(0);
-        let kept: Vec<&[f64]> =
-            self.chains.iter().map(|chain| &chain.values[..length * width]).collect();
-        let values =
-            Array3::from_shape_vec((chains, length, width), kept.concat()).expect("equal lengths");
-        let transitions = Array2::from_shape_fn((chains, length), |(chain, draw)| {
-            self.chains[chain].transitions[draw]
+    fn open(mut self, in_memory: bool) -> Result<Chains<'a, T, S>> {
+        let threads =
+            self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
+        require_count("the number of chains", self.chains, MAX_CHAINS)?;
+        require_count("the chain id", self.first_chain, MAX_CHAINS)?;
+        require_count("the number of threads", threads, usize::MAX)?;
+        require_count("thin", self.thin, usize::MAX)?;
+        let (sampler, all) = (self.sampler, self.target.columns());
+        let full_width = all.len();
+        let (columns, places) = Plan::select(all, self.variables.as_deref())?;
+        let warmup = self.warmup.unwrap_or_else(|| sampler.default_warmup(self.target));
+        let plan = Plan { warmup, thin: self.thin, columns, places, full_width, in_memory };
+
+        let numbered = (1..).zip(ChainRng::streams(self.seed)).skip(self.first_chain - 1);
+        let parts = numbered
+            .take(self.chains)
+            .map(|(number, rng)| Ok((number, self.target.clone(), rng, self.store(number, &plan)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let chains = threads::map(parts.into_iter(), threads, |(number, target, rng, store)| {
+            Error::catch_panic(|| Chain::open(number, target, sampler, &plan, rng, store))
         });
-        let draws = Draws::new(
-            self.columns.clone(),
-            values,
-            Origin::MarkovChain { transitions: Some(transitions) },
-        )?;
-        Ok(draws.with_gradient_evaluations(
-            self.chains.iter().map(|chain| chain.gradient_evaluations).sum(),
-        ))
+        // Nothing is written until every chain is known to be sound.
+        let mut chains = chains.into_iter().collect::<Result<Vec<_>>>()?;
+        for chain in &mut chains {
+            Error::catch_panic(|| chain.save())?;
+            let resumed_after = plan.draws_in(chain.cursor.steps);
+            let start = SinkStart { chain: chain.number, columns: &plan.columns, resumed_after };
+            chain.sink = self.sink.as_mut().map(|open| open(start)).transpose()?;
+        }
+        Ok(Chains { run: self, chains, plan, threads, wanted: 0 })
+    }
+
+    fn store(&self, chain: usize, plan: &Plan) -> Result<Option<Store<T>>> {
+        let Some((checkpoint, settings)) = &self.checkpoint else {
+            return Ok(None);
+        };
+        let identity = Identity {
+            chain,
+            seed: self.seed,
+            warmup: plan.warmup,
+            thin: plan.thin,
+            label: checkpoint.label.clone(),
+            sampler: settings(self.sampler)?,
+            columns: plan.columns.clone(),
+        };
+        Ok(Some(Store::new(checkpoint, identity, self.target.clone())))
+    }
+}
+
+fn require_count(name: &str, count: usize, most: usize) -> Result<()> {
+    match count {
+        0 => Err(Error::out_of_range(name, 0.0, "at least 1")),
+        _ if count > most => {
+            Err(Error::out_of_range(name, count as f64, format!("at most {most}")))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,4 +1,5 @@
 //! Tests that cross crates, in one binary so that they link once.
 
+mod killed;
 mod nuts;
 mod one_runner;

@@ -6,8 +6,8 @@ use ciborium::Value;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{AnyTarget, Entry, Need, Settings, entries};
-use crate::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup};
+use super::{AnyTarget, Entry, Need, Settings, entries, settings};
+use crate::{ChainRng, Error, LogDensity, Memory, Result, Sampler, Transition, Warmup};
 
 /// A configured sampler whose type is erased. It runs on an [`AnyTarget`] like any other sampler,
 /// and serialises as its name and settings.
@@ -31,10 +31,7 @@ impl AnySampler {
             + Sync
             + 'static,
     {
-        let invalid = |error| Error::Invalid(format!("settings of `{}`: {error}", entry.name));
-        let mut settings = serde_json::to_value(S::default()).map_err(invalid)?;
-        overlay(&mut settings, overrides)?;
-        let sampler = S::deserialize(&settings).map_err(invalid)?;
+        let (sampler, settings) = settings::configure::<S>(entry.name, overrides)?;
         let inner = Arc::new(Erased::<S, N> { entry, sampler, need: PhantomData });
         Ok(Self { name: entry.name, settings, inner })
     }
@@ -43,23 +40,11 @@ impl AnySampler {
     pub fn name(&self) -> &'static str {
         self.name
     }
-}
 
-/// Refuses unknown fields here, so that a plugin cannot forget to.
-fn overlay(settings: &mut Settings, overrides: &Settings) -> Result<()> {
-    let fields = match overrides {
-        Settings::Null => return Ok(()),
-        Settings::Object(fields) => fields,
-        other => return Err(Error::Invalid(format!("settings must be an object, not {other}"))),
-    };
-    for (name, value) in fields {
-        let Some(field) = settings.get_mut(name) else {
-            let known = settings.as_object().into_iter().flat_map(|fields| fields.keys());
-            return Err(Error::unknown("setting", name, known.map(String::as_str)));
-        };
-        *field = value.clone();
+    /// Every setting, defaults included.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
-    Ok(())
 }
 
 impl Sampler<AnyTarget> for AnySampler {
@@ -106,6 +91,14 @@ impl Sampler<AnyTarget> for AnySampler {
 
     fn default_warmup(&self, target: &AnyTarget) -> usize {
         self.inner.default_warmup(target)
+    }
+
+    fn memory(&self) -> Memory {
+        self.inner.memory()
+    }
+
+    fn bias(&self) -> f64 {
+        self.inner.bias()
     }
 }
 
@@ -181,6 +174,14 @@ where
         // An unmet need is reported by `start`.
         N::view(&mut target.clone()).map_or(0, |target| self.sampler.default_warmup(target))
     }
+
+    fn memory(&self) -> Memory {
+        self.sampler.memory()
+    }
+
+    fn bias(&self) -> f64 {
+        self.sampler.bias()
+    }
 }
 
 trait StateObject: Any + Send {
@@ -200,7 +201,9 @@ pub struct AnyState(Box<dyn StateObject>);
 impl AnyState {
     fn typed<T: Serialize + DeserializeOwned + Send + 'static>(&mut self) -> Result<&mut T> {
         let foreign = || Error::Invalid("the state belongs to another sampler".into());
-        if let Some(loaded) = (&*self.0 as &dyn Any).downcast_ref::<Value>() {
+        let held: &dyn Any = &*self.0;
+        if !held.is::<T>() {
+            let loaded = held.downcast_ref::<Value>().ok_or_else(foreign)?;
             self.0 = Box::new(loaded.deserialized::<T>().map_err(|_| foreign())?);
         }
         (&mut *self.0 as &mut dyn Any).downcast_mut().ok_or_else(foreign)

@@ -37,6 +37,11 @@ impl AnyTarget {
     pub fn of<T: LogDensity + Clone + Send + Sync + 'static>(target: T) -> Offer<T> {
         Offer(Self { object: Box::new(target), casts: Casts::default() }, PhantomData)
     }
+
+    /// The target that was erased, if it is a `T`.
+    pub fn downcast_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        (&mut *self.object as &mut dyn Any).downcast_mut()
+    }
 }
 
 impl<T: 'static> Offer<T> {

@@ -6,6 +6,7 @@
 
 mod any_sampler;
 mod any_target;
+mod settings;
 
 pub use any_sampler::{AnySampler, AnyState};
 pub use any_target::{AnyTarget, Need, Offer};
@@ -15,6 +16,10 @@ use serde::de::DeserializeOwned;
 pub use serde_json::Value as Settings;
 
 use crate::{Error, LogDensity, Result, Sampler};
+
+/// What to tell a user whose plugin is not found.
+pub const LINKING_HINT: &str =
+    "A plugin is linked only if the program names it: `use plugin as _;`";
 
 /// One registered sampler.
 #[derive(Debug)]
@@ -89,10 +94,7 @@ pub fn find(name: &str) -> Result<&'static Entry> {
     let entries = entries()?;
     entries.iter().find(|entry| entry.name == name).copied().ok_or_else(|| {
         let known: Vec<_> = entries.iter().map(|entry| entry.name).collect();
-        let hint = format!(
-            "known: {}. A plugin is linked only if the program names it: `use plugin as _;`",
-            known.join(", ")
-        );
+        let hint = format!("known: {}. {LINKING_HINT}", known.join(", "));
         Error::Unknown { kind: "sampler", name: name.into(), hint }
     })
 }

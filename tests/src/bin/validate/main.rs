@@ -1,0 +1,8 @@
+//! `cargo xtask validate`: every registered sampler, and one module of checks for each crate with
+//! other methods.
+
+use posterity_mcmc as _;
+
+fn main() -> std::process::ExitCode {
+    posterity_validate::main()
+}
