@@ -23,6 +23,7 @@
 mod builder;
 mod centring;
 mod compile;
+mod compiled;
 mod expr;
 mod graph;
 pub mod laws;

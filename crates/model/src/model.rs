@@ -1,17 +1,17 @@
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use posterity_core::{
     ChainRng, Column, Density, Error, Gradient, LogDensity, Result, Split, find_start,
 };
 use rand::RngExt;
-use rustc_hash::FxHashSet;
 
+use crate::Builder;
 use crate::centring::Recentring;
-use crate::graph::{Evaluator, Id, Source};
-use crate::program::{Machine, Program};
-use crate::recording::{Kind, POSITION, Recording};
-use crate::{Builder, Expr, compile};
+use crate::compiled::{Compiled, Task};
+use crate::graph::Evaluator;
+use crate::program::Machine;
+use crate::recording::{Recording, TUNING};
 
 /// A compiled model: a log density on unconstrained space, with its gradient and its names.
 ///
@@ -20,54 +20,8 @@ use crate::{Builder, Expr, compile};
 pub struct Model {
     pub(crate) compiled: Arc<Compiled>,
     pub(crate) tuning: Vec<f64>,
+    gradient_task: Task,
     machines: [Option<Machine>; Task::COUNT],
-}
-
-pub(crate) struct Compiled {
-    pub recording: Recording,
-    columns: Vec<Column>,
-    ln_density: Id,
-    ln_prior: Id,
-    ln_likelihood: Id,
-    row: Id,
-    programs: [OnceLock<Arc<Program>>; Task::COUNT],
-}
-
-/// What a model can compute. Each is compiled when it is first wanted.
-#[derive(Clone, Copy)]
-enum Task {
-    Gradient,
-    Density,
-    Prior,
-    Likelihood,
-    Row,
-    Hierarchies,
-}
-
-impl Task {
-    const COUNT: usize = Self::Hierarchies as usize + 1;
-}
-
-impl Compiled {
-    fn dim(&self) -> usize {
-        self.recording.graph[POSITION].len
-    }
-
-    fn program(&self, task: Task) -> Arc<Program> {
-        let Recording { graph, hierarchies, .. } = &self.recording;
-        let compile = || match task {
-            Task::Gradient => compile::density_and_gradient(graph, self.ln_density, self.dim()),
-            Task::Density => compile::density(graph, self.ln_density),
-            Task::Prior => compile::density(graph, self.ln_prior),
-            Task::Likelihood => compile::density(graph, self.ln_likelihood),
-            Task::Row => compile::values(graph, &[self.row]),
-            Task::Hierarchies => compile::values(
-                graph,
-                &hierarchies.iter().flat_map(|hierarchy| hierarchy.nodes).collect::<Vec<_>>(),
-            ),
-        };
-        Arc::clone(self.programs[task as usize].get_or_init(|| Arc::new(compile())))
-    }
 }
 
 impl Model {
@@ -76,49 +30,14 @@ impl Model {
     pub fn build(describe: impl FnOnce(&Builder)) -> Result<Self> {
         let builder = Builder::new();
         describe(&builder);
-        let [ln_density, ln_prior, ln_likelihood] = [
-            builder.total(|_| true),
-            builder.total(|is_prior| is_prior),
-            builder.total(|is_prior| !is_prior),
-        ]
-        .map(|total| total.id);
-
-        let is_simulated = builder.recording.borrow().graph.depends_on(Source::Simulated);
-        let (mut columns, mut values) = (Vec::new(), Vec::new());
-        for variable in builder
-            .recording
-            .borrow()
-            .variables
-            .iter()
-            .filter(|variable| !is_simulated[variable.value])
-        {
-            debug_assert!(variable.is_parameter() || variable.kind == Kind::Derived);
-            columns.extend(variable.columns());
-            values.push(Expr { builder: &builder, id: variable.value, shape: variable.shape });
-        }
-        let row = builder.concat(values).id;
-        let recording = builder.finish()?;
-        if let Some(term) = recording.terms.iter().find(|term| is_simulated[term.total]) {
-            return Err(Error::Invalid(format!(
-                "`{}` depends on a predicted quantity, which a fit does not have",
-                term.name
-            )));
-        }
-        let mut names = FxHashSet::default();
-        if let Some(column) = columns.iter().find(|column| !names.insert(&column.name)) {
-            return Err(Error::Duplicate { kind: "variable", name: column.name.clone() });
-        }
-        let tuning = recording.tuning.clone();
-        let compiled = Compiled {
-            recording,
-            columns,
-            ln_density,
-            ln_prior,
-            ln_likelihood,
-            row,
-            programs: Default::default(),
-        };
-        Ok(Self { compiled: Arc::new(compiled), tuning, machines: Default::default() })
+        let compiled = Arc::new(Compiled::new(builder)?);
+        let tuning = vec![0.0; compiled.recording.graph[TUNING].len];
+        Ok(Self {
+            gradient_task: compiled.gradient_task(&tuning),
+            compiled,
+            tuning,
+            machines: Default::default(),
+        })
     }
 
     #[inline]
@@ -137,7 +56,7 @@ impl Model {
 
     /// The log density if it and its gradient are finite, and otherwise `-inf`.
     fn height(&mut self, x: &[f64]) -> f64 {
-        let machine = self.machine(Task::Gradient);
+        let machine = self.machine(self.gradient_task);
         machine.run(x);
         let is_finite = (0..2).flat_map(|k| machine.output(k)).all(|value| value.is_finite());
         if is_finite { machine.output(0)[0] } else { f64::NEG_INFINITY }
@@ -215,6 +134,7 @@ impl LogDensity for Model {
     fn set_parameterisation(&mut self, parameterisation: &[f64]) -> Result<()> {
         check_length("a parameterisation", parameterisation.len(), self.tuning.len())?;
         self.tuning.copy_from_slice(parameterisation);
+        self.gradient_task = self.compiled.gradient_task(parameterisation);
         self.machines.iter_mut().flatten().for_each(|machine| machine.tune(parameterisation));
         Ok(())
     }
@@ -224,7 +144,7 @@ impl Gradient for Model {
     #[inline]
     fn ln_density_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
         check_length("a gradient", gradient.len(), self.dim())?;
-        let machine = self.run(Task::Gradient, x)?;
+        let machine = self.run(self.gradient_task, x)?;
         gradient.copy_from_slice(machine.output(1));
         Ok(machine.output(0)[0])
     }
@@ -235,15 +155,13 @@ impl Gradient for Model {
         }
         let dim = self.dim();
         check_length("points", points.len(), points.len().next_multiple_of(dim))?;
-        self.machine(Task::Gradient);
-        self.machine(Task::Hierarchies);
-        let [Some(gradient), .., Some(nodes)] = &mut self.machines else {
-            unreachable!("just made")
-        };
+        self.machine(Task::HierarchyNodes);
+        self.machine(Task::HierarchySlopes);
+        let [.., Some(nodes), Some(slopes)] = &mut self.machines else { unreachable!("just made") };
         let mut recentring = Recentring {
             hierarchies: &self.compiled.recording.hierarchies,
             nodes,
-            gradient,
+            slopes,
             tuning: &self.tuning,
         };
         let Some((tuning, moved)) = recentring.improve(points, dim) else { return Ok(false) };

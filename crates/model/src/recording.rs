@@ -6,7 +6,7 @@ use posterity_core::{Column, Role};
 
 use crate::Shape;
 use crate::centring::Hierarchy;
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Node};
 use crate::laws::Rule;
 
 /// The nodes of the two inputs, which grow as parameters are declared.
@@ -19,8 +19,49 @@ pub(crate) struct Recording {
     pub variables: Vec<Variable>,
     pub terms: Vec<Term>,
     pub hierarchies: Vec<Hierarchy>,
-    /// The parameterisation that a chain starts with.
-    pub tuning: Vec<f64>,
+}
+
+impl Recording {
+    /// Restores the order in which a node comes after its arguments and those of its law.
+    pub fn sort(&mut self) {
+        const UNPLACED: Id = Id::MAX;
+        let old = std::mem::take(&mut self.graph);
+        let mut law_args: Vec<&[Id]> = vec![&[]; old.nodes.len()];
+        for variable in &self.variables {
+            variable.law.iter().for_each(|law| law_args[variable.value] = &law.args);
+        }
+        let mut renamed = vec![UNPLACED; old.nodes.len()];
+        let mut waiting: Vec<Id> = (0..old.nodes.len()).collect();
+        while !waiting.is_empty() {
+            waiting.retain(|&id| {
+                let is_ready =
+                    old[id].args.iter().chain(law_args[id]).all(|&arg| renamed[arg] != UNPLACED);
+                if is_ready {
+                    let args = old[id].args.iter().map(|&arg| renamed[arg]).collect();
+                    renamed[id] = self.graph.push(Node { args, ..old[id].clone() });
+                }
+                !is_ready
+            });
+        }
+        self.ids().for_each(|id| *id = renamed[*id]);
+    }
+
+    /// Every reference to a node from outside the graph.
+    fn ids(&mut self) -> impl Iterator<Item = &mut Id> {
+        let of_variables =
+            self.variables.iter_mut().flat_map(|Variable { value, kind, law, .. }| {
+                let of_kind = match kind {
+                    Kind::Parameter { unconstrained: id }
+                    | Kind::Observed { ln_likelihoods: id } => Some(id),
+                    Kind::Predicted | Kind::Derived => None,
+                };
+                law.iter_mut().flat_map(|law| &mut law.args).chain([value]).chain(of_kind)
+            });
+        let of_terms = self.terms.iter_mut().flat_map(|term| [&mut term.elements, &mut term.total]);
+        of_variables
+            .chain(of_terms)
+            .chain(self.hierarchies.iter_mut().flat_map(|hierarchy| &mut hierarchy.nodes))
+    }
 }
 
 pub(crate) struct Variable {

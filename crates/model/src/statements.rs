@@ -99,7 +99,7 @@ impl Builder {
         self.add_term("the added term", self.data(term), false);
     }
 
-    fn add_term<'m>(&'m self, name: &str, elements: Expr<'m>, is_prior: bool) {
+    pub(crate) fn add_term<'m>(&'m self, name: &str, elements: Expr<'m>, is_prior: bool) {
         let total = if elements.shape == Shape::Scalar { elements } else { elements.sum() };
         let term = Term {
             name: name.into(),

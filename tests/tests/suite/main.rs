@@ -1,5 +1,6 @@
 //! Tests that cross crates, in one binary so that they link once.
 
+mod defaults;
 mod killed;
 mod nuts;
 mod one_runner;

@@ -2,6 +2,7 @@
 //!
 //! Momenta live in whitened coordinates, where they are standard normal.
 
+mod climb;
 mod estimate;
 mod integrator;
 mod metric;

@@ -2,6 +2,7 @@ use ndarray::ArrayView2;
 use posterity_core::{Gradient, Result, Warmup};
 use serde::{Deserialize, Serialize};
 
+use super::climb::climb;
 use super::estimate::Scaled;
 use super::step_size::StepSizeSearch;
 use super::{Metric, Position};
@@ -23,8 +24,7 @@ pub enum MetricChoice {
 
 /// The share of warm-up after which only the step size is tuned.
 const LAST_METRIC: f64 = 0.8;
-/// The share of warm-up after which the target keeps its coordinates.
-const LAST_REPARAMETERISATION: f64 = 0.6;
+
 /// How much further warm-up has come at each estimate of the metric than at the one before.
 const GROWTH: f64 = 1.5;
 const SHORTEST_WINDOW: usize = 4;
@@ -46,18 +46,9 @@ pub(crate) struct Tuner {
 }
 
 impl Tuner {
-    pub fn new(choice: MetricChoice, start: &Position, step_size: Option<f64>) -> Self {
-        // The geometric mean of two guesses at a scale: one, and the distance that gains one nat.
-        let guess = |slope: f64| {
-            if choice == MetricChoice::Unit || slope == 0.0 {
-                1.0
-            } else {
-                slope.abs().sqrt().recip()
-            }
-        };
-        let scale: Vec<f64> = start.gradient.iter().map(|&slope| guess(slope)).collect();
+    pub fn new(dim: usize, step_size: Option<f64>) -> Self {
         Self {
-            metric: Metric::diagonal(&scale),
+            metric: Metric::diagonal(&vec![1.0; dim]),
             step_size: step_size.unwrap_or(0.25),
             unreported_gradients: 1,
             search: StepSizeSearch::default(),
@@ -65,6 +56,24 @@ impl Tuner {
             gradients: Vec::new(),
             effort: 0.0,
         }
+    }
+
+    /// Takes `position` to the target's bulk, and starts from the scales that the way there showed.
+    pub fn approach<T: Gradient + ?Sized>(
+        &mut self,
+        choice: MetricChoice,
+        target: &mut T,
+        position: &mut Position,
+    ) -> Result<()> {
+        let mut gradient = |x: &[f64], gradient: &mut [f64]| {
+            self.unreported_gradients += 1;
+            target.ln_density_and_gradient(x, gradient)
+        };
+        let scale = climb(&mut gradient, position)?;
+        if choice != MetricChoice::Unit {
+            self.metric = Metric::diagonal(&scale);
+        }
+        Ok(())
     }
 
     pub fn tune_step_size(&mut self, acceptance: f64, target: f64) {
@@ -103,9 +112,7 @@ impl Tuner {
         let stale = self.draws.len() - count * dim;
         self.draws.drain(..stale);
         self.gradients.drain(..stale);
-        if at.done as f64 <= LAST_REPARAMETERISATION * at.total as f64
-            && target.reparameterise(&mut self.draws)?
-        {
+        if target.reparameterise(&mut self.draws)? {
             for (draw, gradient) in self.draws.chunks(dim).zip(self.gradients.chunks_mut(dim)) {
                 position.move_to(target, draw)?;
                 gradient.copy_from_slice(&position.gradient);

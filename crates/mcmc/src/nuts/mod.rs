@@ -52,7 +52,7 @@ pub struct NutsState {
     position: Position,
     tuner: Tuner,
     last: Transition,
-    /// Early in warm-up, the chain only has to reach the target's bulk.
+    /// Whether the next step is the first, or early in warm-up.
     searching: bool,
     #[serde(skip)]
     workspace: Option<Workspace>,
@@ -114,9 +114,9 @@ impl<T: Gradient + ?Sized> Sampler<T> for Nuts {
         }
         let mut position = Position::zeros(dim);
         position.move_to(target, point)?;
-        let tuner = Tuner::new(self.metric, &position, self.step_size);
+        let tuner = Tuner::new(dim, self.step_size);
         let workspace = Some(Workspace::new(dim, self.max_depth));
-        Ok(NutsState { position, tuner, last: Transition::default(), searching: false, workspace })
+        Ok(NutsState { position, tuner, last: Transition::default(), searching: true, workspace })
     }
 
     fn step(
@@ -131,8 +131,13 @@ impl<T: Gradient + ?Sized> Sampler<T> for Nuts {
             workspace.get_or_insert_with(|| Workspace::new(point.len(), self.max_depth));
         let mut gradient =
             |x: &[f64], gradient: &mut [f64]| target.ln_density_and_gradient(x, gradient);
-        *last =
-            workspace.transition(&mut gradient, position, tuner, self.limits(*searching), rng)?;
+        *last = workspace.transition(
+            &mut gradient,
+            position,
+            tuner,
+            self.limits(std::mem::take(searching)),
+            rng,
+        )?;
         point.copy_from_slice(&position.x);
         let gradient_evaluations =
             last.gradient_evaluations + std::mem::take(&mut tuner.unreported_gradients);
@@ -154,7 +159,9 @@ impl<T: Gradient + ?Sized> Sampler<T> for Nuts {
     ) -> Result<()> {
         let NutsState { position, tuner, last, searching, .. } = state;
         *searching = at.done < at.total / 4;
-        if let (None, Some(acceptance)) = (self.step_size, last.acceptance) {
+        if at.done == 1 {
+            tuner.approach(self.metric, target, position)?;
+        } else if let (None, Some(acceptance)) = (self.step_size, last.acceptance) {
             tuner.tune_step_size(acceptance, self.target_acceptance);
         }
         tuner.tune_metric(self.metric, target, position, last.gradient_evaluations, at)?;

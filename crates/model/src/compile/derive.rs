@@ -13,15 +13,15 @@ struct Adjoint {
     pieces: Vec<(Shared<u32>, Id)>,
 }
 
-/// The gradient of the scalar `output` with respect to the position, which has length `dim`.
-pub(super) fn gradient(s: &mut Simplifier, output: Id, dim: usize) -> Id {
-    let varies = s.graph.depends_on(Source::Position);
+/// The gradient of the scalar `output` with respect to an input of length `dim`.
+pub(super) fn gradient(s: &mut Simplifier, output: Id, input: Source, dim: usize) -> Id {
+    let varies = s.graph.depends_on(input);
     let mut adjoints = vec![Adjoint::default(); output + 1];
     adjoints[output].whole = Some(s.number(1.0));
     for id in (0..=output).rev().filter(|&id| varies[id]) {
         let node = s.graph[id].clone();
         let Some(adjoint) = std::mem::take(&mut adjoints[id]).total(s, node.len) else { continue };
-        if node.op == Op::Input(Source::Position) {
+        if node.op == Op::Input(input) {
             return adjoint;
         }
         for (k, &arg) in node.args.iter().enumerate().filter(|(_, arg)| varies[**arg]) {

@@ -15,8 +15,12 @@ mod sums;
 #[cfg(test)]
 mod tests;
 
-use crate::graph::{Graph, Id, Node};
+use std::ops::Range;
+
+use crate::graph::{Graph, Id, Node, Source};
 use crate::program::Program;
+use crate::recording::TUNING;
+pub(crate) use range::proven_positive;
 use simplifier::Simplifier;
 
 /// A graph and the nodes that are wanted from it.
@@ -76,11 +80,24 @@ pub(crate) fn density(graph: &Graph, ln_density: Id) -> Program {
 /// A program that computes a log density and its gradient with respect to the position.
 pub(crate) fn density_and_gradient(graph: &Graph, ln_density: Id, dim: usize) -> Program {
     let mut function = optimise(View { graph, outputs: &[ln_density] });
-    let gradient = derive::gradient(&mut function.simplifier, function.outputs[0], dim);
+    let gradient =
+        derive::gradient(&mut function.simplifier, function.outputs[0], Source::Position, dim);
     function.outputs.push(gradient);
     // The reverse of a recurrence is another scalar loop.
     let batched = batch::vectorise(function.view());
     finish(batched.as_ref().unwrap_or(&function), true)
+}
+
+/// A program that computes the gradient of a log density with respect to `parts` of the tuning.
+pub(crate) fn tuning_slopes(
+    graph: &Graph,
+    ln_density: Id,
+    parts: impl Iterator<Item = Range<usize>>,
+) -> Program {
+    let Rewritten { mut simplifier, outputs } = optimise(View { graph, outputs: &[ln_density] });
+    let gradient = derive::gradient(&mut simplifier, outputs[0], Source::Tuning, graph[TUNING].len);
+    let outputs = parts.map(|part| simplifier.slice(gradient, part.start, part.len())).collect();
+    finish(&Rewritten { simplifier, outputs }, false)
 }
 
 fn optimise(recorded: View) -> Rewritten {

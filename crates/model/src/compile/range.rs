@@ -1,6 +1,6 @@
 //! Bounds on the values of a node, which remove checks that can never fail.
 
-use crate::graph::{Binary, Node, Op, Unary};
+use crate::graph::{Binary, Graph, Node, Op, Unary};
 
 /// Bounds on every element that is not NaN. Underflow to zero is ignored.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,13 @@ pub(super) struct Range {
 }
 
 const TINY: f64 = f64::MIN_POSITIVE;
+
+/// Whether each node is positive by its construction.
+pub(crate) fn proven_positive(graph: &Graph) -> Vec<bool> {
+    let mut ranges = Vec::with_capacity(graph.nodes.len());
+    graph.nodes.iter().for_each(|node| ranges.push(Range::of(node, &ranges)));
+    ranges.iter().map(|range| range.low > 0.0).collect()
+}
 
 impl Range {
     const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };

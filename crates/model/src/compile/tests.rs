@@ -48,6 +48,10 @@ impl<'m> Generator<'m> {
             2 if len < 10 => normal(0.0, 1.0).ordered(),
             3 => dirichlet(1.5),
             4 => normal(self.scalar(), self.scalar().softplus() + 0.1),
+            5 => {
+                return self.m.params(&self.name(), len, normal(0.0, 1.0)) * self.scalar().exp()
+                    + self.scalar();
+            }
             _ => normal(0.0, 1.0),
         };
         self.m.params(&self.name(), len, law)

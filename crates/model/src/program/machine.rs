@@ -28,7 +28,8 @@ impl Machine {
 
     pub fn tune(&mut self, tuning: &[f64]) {
         if let Some(place) = self.program.tuning.clone() {
-            self.memory[place].copy_from_slice(tuning);
+            // The model as written has only the first part of the tuning.
+            self.memory[place.clone()].copy_from_slice(&tuning[..place.len()]);
         }
     }
 
