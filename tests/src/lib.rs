@@ -20,4 +20,8 @@ pub fn assert_mean(values: ArrayView2<f64>, expected: f64) {
 mod manual {
     #[doc = include_str!("../../docs/adding-a-sampler.md")]
     mod adding_a_sampler {}
+    #[doc = include_str!("../../docs/checkpoints.md")]
+    mod checkpoints {}
+    #[doc = include_str!("../../docs/validation.md")]
+    mod validation {}
 }

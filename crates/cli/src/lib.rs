@@ -12,6 +12,7 @@
 
 mod commands;
 mod input;
+mod interrupt;
 mod outcome;
 mod progress;
 mod report;

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 const BAD_INPUT: u8 = 2;
 const UNTRUSTED: u8 = 3;
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 /// A result in both of its forms: paragraphs of text, and the keys of a JSON object.
 #[derive(Default)]
@@ -92,7 +92,7 @@ impl Outcome {
 }
 
 /// Nothing more can be done if standard error is closed.
-fn complain(label: &str, message: &str) {
+pub fn complain(label: &str, message: &str) {
     let lines: Vec<String> = message.lines().map(|line| printable(line.into())).collect();
     _ = writeln!(io::stderr(), "{label}: {}", lines.join("\n"));
 }

@@ -3,43 +3,73 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use posterity::core::{DEFAULT_SEED, Gradient};
+use posterity::core::registry::{self, AnyTarget, Settings};
+use posterity::core::{DEFAULT_SEED, Gradient, Split};
 use posterity::diagnostics::files;
-use posterity::{Draws, Error, Fit, Result};
+use posterity::runner::Checkpoint;
+use posterity::{Draws, Error, Fit, FitBuilder, Result};
 
+use crate::interrupt::Interrupt;
 use crate::progress::Bar;
 
 #[derive(Args)]
 #[command(next_help_heading = "Sampling")]
 pub struct Sampling {
+    /// The method; `posterity samplers` lists the samplers
+    #[arg(long, value_name = "M", default_value = "nuts")]
+    pub method: String,
+    /// The sampler's settings, such as '{"max_depth": 12}'
+    #[arg(long, value_name = "JSON", value_parser = str::parse::<Settings>)]
+    settings: Option<Settings>,
     /// The seed, which fixes the result
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     pub seed: u64,
     /// The number of chains
     #[arg(long, value_name = "N", default_value_t = 4)]
     chains: usize,
+    /// Run only this chain, from 1, and never extend it
+    #[arg(long, value_name = "N")]
+    chain_id: Option<usize>,
     /// Keep exactly this many draws a chain [default: until they are trusted]
     #[arg(long, value_name = "N")]
     draws: Option<usize>,
     /// The number of warm-up steps [default: the sampler's own]
     #[arg(long, value_name = "N")]
     warmup: Option<usize>,
+    /// Take this many steps for each draw that is kept
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    thin: usize,
     /// The most threads to use [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
-    /// Write each chain's draws to this folder, in CmdStan's CSV format
+    /// Write each chain's draws to this folder, in CmdStan's CSV format, with a checkpoint
     #[arg(long, value_name = "DIR")]
     pub output: Option<PathBuf>,
+    /// Go on from the checkpoint in that folder, if it has one
+    #[arg(long, requires = "output", conflicts_with = "overwrite")]
+    resume: bool,
     /// Replace the draws of an earlier run in that folder
     #[arg(long, requires = "output")]
     overwrite: bool,
 }
 
+/// The draws of a single chain, which cannot tell when a whole run has enough.
+const CHAIN_ID_DRAWS: usize = 1000;
+
 impl Sampling {
     /// Runs the chains, with a progress bar on a terminal.
-    pub fn fit<T: Gradient + Clone + Send>(&self, target: &T) -> Result<Fit> {
-        self.claim_output()?;
-        let mut fit = posterity::fit(target).seed(self.seed).chains(self.chains);
+    pub fn fit<T>(&self, target: &T) -> Result<Fit>
+    where
+        T: Gradient + Split + Clone + Send + Sync + 'static,
+    {
+        let settings = self.settings.as_ref().unwrap_or(&Settings::Null);
+        let sampler = registry::find(&self.method)?.configure(settings)?;
+        let target = AnyTarget::of(target.clone()).gradient().split().build();
+        let mut fit = FitBuilder::new(&target, &sampler).seed(self.seed).thin(self.thin);
+        fit = match self.chain_id {
+            Some(id) => fit.with_run(|run| run.chain_id(id)).draws(CHAIN_ID_DRAWS),
+            None => fit.chains(self.chains),
+        };
         if let Some(draws) = self.draws {
             fit = fit.draws(draws);
         }
@@ -49,60 +79,74 @@ impl Sampling {
         if let Some(threads) = self.threads {
             fit = fit.threads(threads);
         }
-        if let Some(bar) = Bar::new(self.chains) {
+        if let Some(bar) = Bar::new(self.chain_id.map_or(self.chains, |_| 1)) {
             fit = fit.on_progress(move |progress| bar.update(progress));
         }
-        fit.run_unchecked()
+        if let Some(folder) = &self.output {
+            self.claim(folder)?;
+            fit = fit.checkpoint(folder);
+        }
+        let interrupt = Interrupt::catch()?;
+        let outcome = fit.cancel_with(&interrupt.cancel()).run_unchecked();
+        if let (Err(Error::Cancelled | Error::Chain { .. }), Some(folder)) =
+            (&outcome, &self.output)
+        {
+            let hint =
+                format!("add `--resume` to go on from the checkpoint in {}", folder.display());
+            crate::outcome::complain("note", &hint);
+        }
+        outcome
     }
 
-    /// Refuses a folder that holds another run, before any time is spent.
-    fn claim_output(&self) -> Result<()> {
-        let Some(folder) = &self.output else { return Ok(()) };
-        std::fs::create_dir_all(folder).map_err(at(folder))?;
-        match chain_files(folder)?.first() {
-            Some(path) if !self.overwrite => Err(Error::Invalid(format!(
-                "{} is from an earlier run; choose another folder, or replace it with `--overwrite`",
-                path.display()
-            ))),
-            _ => Ok(()),
+    /// Refuses a folder that holds another run, before any time is spent, or clears it if told to.
+    /// The other chains of a run that is split into jobs are none of this job's business.
+    fn claim(&self, folder: &Path) -> Result<()> {
+        let checkpoint = Checkpoint::new(folder);
+        let is_ours = |id: &usize| self.chain_id.is_none_or(|own| own == *id);
+        let saved: Vec<usize> = checkpoint.chains()?.into_iter().filter(is_ours).collect();
+        let mut written = written_chains(folder)?.into_iter().filter(is_ours);
+        if self.overwrite {
+            return saved.into_iter().chain(written).try_for_each(|id| {
+                checkpoint.remove(id)?;
+                // A run with fewer chains would otherwise leave some to pass for its own.
+                let draws = files::chain_path(folder, id);
+                _ = std::fs::remove_file(folder.join(format!("chain-{id}_config.json")));
+                if draws.exists() {
+                    std::fs::remove_file(&draws).map_err(at(&draws))
+                } else {
+                    Ok(())
+                }
+            });
         }
+        let (place, advice) = if !self.resume && !saved.is_empty() {
+            (folder.to_owned(), "go on with `--resume`")
+        } else if let Some(id) = written.find(|id| !saved.contains(id)) {
+            (files::chain_path(folder, id), "choose another folder")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(format!(
+            "{} is from an earlier run; {advice}, or replace it with `--overwrite`",
+            place.display()
+        )))
     }
 
     /// Writes `draws` if `--output` asks for them.
     pub fn save(&self, draws: &Draws) -> Result<()> {
         let Some(folder) = &self.output else { return Ok(()) };
-        files::write(draws, folder, 1)?;
-        // An earlier run with more chains would otherwise pass for part of this one.
-        for stale in (draws.chains() + 1..)
-            .map(|id| files::chain_path(folder, id))
-            .take_while(|path| path.exists())
-        {
-            std::fs::remove_file(&stale).map_err(at(&stale))?;
-            _ = std::fs::remove_file(
-                stale.with_extension("").to_string_lossy().into_owned() + "_config.json",
-            );
-        }
-        Ok(())
+        files::write(draws, folder, self.chain_id.unwrap_or(1))
     }
 }
 
-/// The files `chain-N.csv` in `folder`.
-fn chain_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_chain = |path: &PathBuf| {
-        let id = path
-            .file_name()
-            .and_then(|name| name.to_str()?.strip_prefix("chain-")?.strip_suffix(".csv"));
-        id.is_some_and(|id| id.parse::<usize>().is_ok())
+/// The numbers of the files `chain-N.csv` in `folder`, which is created if need be.
+fn written_chains(folder: &Path) -> Result<Vec<usize>> {
+    let id = |entry: std::fs::DirEntry| {
+        entry.file_name().to_str()?.strip_prefix("chain-")?.strip_suffix(".csv")?.parse().ok()
     };
-    let mut paths: Vec<PathBuf> = folder
-        .read_dir()
-        .map_err(at(folder))?
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(is_chain)
-        .collect();
-    paths.sort();
-    Ok(paths)
+    let entries = std::fs::create_dir_all(folder).and_then(|()| folder.read_dir());
+    let mut ids: Vec<usize> = entries.map_err(at(folder))?.flatten().filter_map(id).collect();
+    ids.sort_unstable();
+    Ok(ids)
 }
 
 pub fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {

@@ -74,7 +74,9 @@ impl Estimate {
     }
 
     fn describe(&self, Quantity { name, exact, .. }: &Quantity) -> String {
-        format!("{name} is {:.4e} ± {:.1e}, and should be {exact:.4e}", self.mean, self.error())
+        let (mean, error) = (self.mean, self.error());
+        let digits = (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
+        format!("{name} is {mean:.digits$} ± {error:.digits$}, and should be {exact:.digits$}")
     }
 }
 

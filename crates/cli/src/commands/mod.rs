@@ -4,6 +4,7 @@ mod compare;
 mod completions;
 mod diagnose;
 mod regress;
+mod samplers;
 
 use clap::Subcommand;
 use posterity::Result;
@@ -15,6 +16,7 @@ pub enum Command {
     Regress(Box<regress::Regress>),
     Diagnose(diagnose::Diagnose),
     Compare(compare::Compare),
+    Samplers(samplers::Samplers),
     Completions(completions::Completions),
 }
 
@@ -24,6 +26,7 @@ impl Command {
             Self::Regress(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Samplers(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -29,7 +29,7 @@ fn cases() -> Vec<Case> {
     }
     vec![
         case("a missing Hastings term", &WALK, W::NoHastings, "invariance on the standard normal"),
-        case("a missing Jacobian", &WALK, W::NoJacobian, "invariance on the skewed target"),
+        case("a missing Jacobian", &WALK, W::NoJacobian, "moments of the skewed target"),
         case("a 2% error in variance", &WALK, W::TooWide, NORMAL),
         case("rejections that are not counted", &WALK, W::Retries, NORMAL),
         case("proposals redrawn at a boundary", &WALK, W::Redraws, "moments of the bounded target"),
