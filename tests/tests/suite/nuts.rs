@@ -84,6 +84,22 @@ fn c15_a_constant_gradient_leaves_the_metric_finite() {
 }
 
 #[test]
+fn an_overflow_in_one_orbit_does_not_reach_the_next() {
+    let cut_normal = Density::with_gradient(3, |x, gradient| {
+        let is_outside = x[0] > 0.0;
+        gradient
+            .iter_mut()
+            .zip(x)
+            .for_each(|(slope, x)| *slope = if is_outside { f64::INFINITY } else { -x });
+        if is_outside { f64::NEG_INFINITY } else { x.iter().map(|x| -0.5 * x * x).sum() }
+    });
+    let nuts = Nuts { metric: MetricChoice::Dense, ..Nuts::default() };
+    let draws = Run::new(&cut_normal, &nuts).sample(10_000).unwrap();
+    assert_mean(draws.get("x[1]").unwrap(), -(2.0 / std::f64::consts::PI).sqrt());
+    assert!(draws.transitions().unwrap().iter().all(|transition| !transition.divergent));
+}
+
+#[test]
 fn c31_threads_change_no_bit_and_every_chain_differs() {
     let (target, nuts) = (correlated_pair(), Nuts::default());
     let run =

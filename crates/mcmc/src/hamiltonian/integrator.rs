@@ -2,7 +2,7 @@ use std::mem;
 
 use posterity_core::{ChainRng, Error, Gradient, Result};
 use posterity_math::Real;
-use posterity_math::simd::{self, Buffer, Lanes, Simd};
+use posterity_math::simd::{self, Buffer, Lanes, Pack, Simd};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
@@ -100,8 +100,18 @@ pub(crate) struct Refinement {
 pub(crate) enum Step {
     Whole,
     Refined,
-    /// The way back would be taken with coarser steps, so the step cannot be used.
-    Irreversible,
+    /// The step cannot be used, though nothing broke down: it met the edge of the support, or the
+    /// way back would have been taken with coarser steps.
+    Blocked,
+}
+
+/// How an attempt at a step in a given number of parts ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Attempt {
+    Accurate,
+    Inaccurate,
+    /// Small, accurate steps led straight to zero density, so smaller ones would too.
+    Wall,
 }
 
 /// A target's log density and gradient. Behind a pointer, the vector code is compiled once, here,
@@ -122,6 +132,8 @@ impl<S: Simd> Integrator<'_, S> {
     /// Puts `phase` at `position` with a fresh momentum.
     #[inline(always)]
     pub fn launch(&mut self, position: &Position, phase: &mut Phase, rng: &mut ChainRng) {
+        // An overflow in an earlier orbit may have left NaN in the padding.
+        phase.momentum.packs_mut().last_mut().into_iter().for_each(|pack| *pack = Pack::default());
         phase.momentum.fill_with(|| rng.sample(StandardNormal));
         phase.position.copy_from(position);
         self.metric.whiten(self.simd, &position.gradient, &mut phase.force, self.scratch);
@@ -182,30 +194,37 @@ impl<S: Simd> Integrator<'_, S> {
         [back, spare]: &mut [Box<Phase>; 2],
     ) -> Result<Step> {
         let mut halvings = 1;
-        while self.error_in_parts(from, to, spare, time, halvings)? > refinement.tolerance
-            && halvings < refinement.max_halvings
-        {
-            halvings += 1;
+        loop {
+            match self.attempt(from, to, spare, time, halvings, refinement)? {
+                Attempt::Wall => return Ok(Step::Blocked),
+                Attempt::Inaccurate if halvings < refinement.max_halvings => halvings += 1,
+                _ => break,
+            }
         }
         if to.energy.is_finite() {
             for coarser in (0..halvings).rev() {
-                if self.error_in_parts(to, back, spare, -time, coarser)? <= refinement.tolerance {
-                    return Ok(Step::Irreversible);
+                if self.attempt(to, back, spare, -time, coarser, refinement)? != Attempt::Inaccurate
+                {
+                    return Ok(Step::Blocked);
                 }
             }
         }
         Ok(Step::Refined)
     }
 
-    /// Advances by `time` in `2^halvings` steps, and returns the energy error, which is never NaN.
-    fn error_in_parts(
+    /// Advances by `time` in `2^halvings` steps.
+    fn attempt(
         &mut self,
         from: &Phase,
         to: &mut Box<Phase>,
         spare: &mut Box<Phase>,
         time: f64,
         halvings: u32,
-    ) -> Result<f64> {
+        refinement: Refinement,
+    ) -> Result<Attempt> {
+        const HALVINGS_TO_SEE_A_WALL: u32 = 3;
+        let is_accurate =
+            |phase: &Phase| (phase.energy - from.energy).abs() <= refinement.tolerance;
         let parts = 1u32 << halvings;
         to.copy_from(from);
         self.simd.vectorize(
@@ -215,10 +234,13 @@ impl<S: Simd> Integrator<'_, S> {
                     self.leapfrog(to, spare, time / f64::from(parts))?;
                     mem::swap(to, spare);
                     if !to.energy.is_finite() {
-                        return Ok(f64::INFINITY);
+                        let is_wall = to.position.ln_density == f64::NEG_INFINITY
+                            && halvings >= HALVINGS_TO_SEE_A_WALL
+                            && is_accurate(spare);
+                        return Ok(if is_wall { Attempt::Wall } else { Attempt::Inaccurate });
                     }
                 }
-                Ok((to.energy - from.energy).abs())
+                Ok(if is_accurate(to) { Attempt::Accurate } else { Attempt::Inaccurate })
             },
         )
     }

@@ -156,7 +156,7 @@ impl Tree {
                 integrator.step(&self.head, &mut self.behind, time, refinement, &mut self.spare)?;
             mem::swap(&mut self.head, &mut self.behind);
             tally.points += 1;
-            if step == Step::Irreversible {
+            if step == Step::Blocked {
                 return Ok(None);
             }
             let rise = self.head.energy - tally.start_energy;
