@@ -22,6 +22,8 @@ mod manual {
     mod adding_a_sampler {}
     #[doc = include_str!("../../docs/checkpoints.md")]
     mod checkpoints {}
+    #[doc = include_str!("../../docs/samplers.md")]
+    mod samplers {}
     #[doc = include_str!("../../docs/validation.md")]
     mod validation {}
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ChainRng, Error, Memory, Result, Sampler, Target, Transition, Warmup};
+use crate::{ChainRng, Memory, Result, Sampler, Target, Transition, Warmup};
 
 /// A pair of samplers is a Gibbs sweep: one step of each, in order. Nest pairs for more blocks.
 impl<T: Target + ?Sized, A: Sampler<T>, B: Sampler<T>> Sampler<T> for (A, B) {
@@ -82,13 +82,7 @@ impl<T: Block<N>, S: Sampler<T::Conditional>, const N: usize> Sampler<T> for OnB
     type State = S::State;
 
     fn start(&self, target: &mut T, point: &T::Point, rng: &mut ChainRng) -> Result<S::State> {
-        if self.0.memory() == Memory::Population {
-            return Err(Error::Invalid(
-                "a sampler that keeps a population of points cannot update one block: they would \
-                 lag behind the other blocks and bias the draws"
-                    .into(),
-            ));
-        }
+        self.0.memory().allow_in_block()?;
         self.0.start(target.condition(point)?, T::block(point), rng)
     }
 

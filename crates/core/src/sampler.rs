@@ -1,7 +1,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{ChainRng, Result, Target};
+use crate::{ChainRng, Error, Result, Target};
 
 /// A Markov kernel. The implementing type holds immutable settings; everything that changes is in
 /// the point or in [`State`](Self::State). What it needs of a target is its bound on `T`.
@@ -65,6 +65,15 @@ pub enum Memory {
     /// Further points that follow the target, such as walkers or tempered replicas. They lag behind
     /// a target that changes, so the sampler cannot update one block of a Gibbs sweep.
     Population,
+}
+
+impl Memory {
+    /// Refuses a [`Population`](Self::Population), for whatever runs a sampler on a changing target.
+    pub fn allow_in_block(self) -> Result<()> {
+        let reason = "a sampler that keeps a population of points cannot update one block: they \
+                      would lag behind the other blocks and bias the draws";
+        if self == Self::Population { Err(Error::Invalid(reason.into())) } else { Ok(()) }
+    }
 }
 
 /// How far warm-up has come.

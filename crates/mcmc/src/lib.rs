@@ -11,8 +11,26 @@
 //! # Ok::<(), posterity_core::Error>(())
 //! ```
 
+mod accept;
+mod estimate;
+pub mod finite;
+mod gibbs;
 mod hamiltonian;
+mod hmc;
+pub mod jump;
+mod lower;
+mod metropolis;
 mod nuts;
+mod slice;
+mod space;
+mod walk;
 
+pub use estimate::{Estimate, Importance, importance_sampling, monte_carlo};
+pub use gibbs::{Conditional, Gibbs, GibbsState, Within};
 pub use hamiltonian::MetricChoice;
+pub use hmc::{Hmc, HmcState, Mala};
+pub use metropolis::{Metropolis, MetropolisState};
 pub use nuts::{Nuts, NutsState};
+pub use slice::*;
+pub use space::{Space, Weighted};
+pub use walk::*;

@@ -143,7 +143,7 @@ impl<S: Simd> Integrator<'_, S> {
 
     /// One leapfrog step. The energy is infinite or NaN if it leaves the target's support.
     #[inline(always)]
-    fn leapfrog(&mut self, from: &Phase, to: &mut Phase, time: f64) -> Result<()> {
+    pub fn leapfrog(&mut self, from: &Phase, to: &mut Phase, time: f64) -> Result<()> {
         let simd = self.simd;
         let half = Lanes::splat(simd, 0.5 * time);
         for ((to, from), force) in

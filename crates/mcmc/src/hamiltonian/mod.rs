@@ -11,5 +11,6 @@ mod tuner;
 
 pub(crate) use integrator::{GradientFn, Integrator, Phase, Position, Refinement, Step};
 pub(crate) use metric::Metric;
+pub(crate) use step_size::StepSizeSearch;
 pub use tuner::MetricChoice;
 pub(crate) use tuner::Tuner;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// The gain falls only when the error changes sign (Kesten's rule), so a start that is wrong by
 /// orders of magnitude is left behind at full speed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct StepSizeSearch {
+pub(crate) struct StepSizeSearch {
     sign_changes: u32,
     /// How many errors in a row have had one sign; negative if that sign is.
     streak: i32,

@@ -1,7 +1,7 @@
 //! `cargo xtask validate`: every registered sampler, and one module of checks for each crate with
 //! other methods.
 
-use posterity_mcmc as _;
+mod mcmc;
 
 fn main() -> std::process::ExitCode {
     posterity_validate::main()

@@ -1,0 +1,142 @@
+use posterity_core::registry::{self, Entry};
+use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup};
+use serde::{Deserialize, Serialize};
+
+use super::coordinates::BEST_WIDTH;
+use super::random_walk::scouting_steps;
+use super::{RandomWalk, RandomWalkState};
+use crate::accept::require;
+use crate::lower::{Lower, dot};
+
+/// Beyond this, a warm-up long enough to learn a covariance takes hours.
+const MAX_DIM: usize = 200;
+
+/// Random-walk Metropolis whose steps have the covariance of the warm-up draws (Haario, Saksman and
+/// Tamminen, 2001), registered as `adaptive-metropolis`. For at most 200 dimensions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AdaptiveMetropolis {
+    /// As for [`RandomWalk`].
+    pub target_acceptance: Option<f64>,
+}
+
+registry::submit! { Entry::new::<AdaptiveMetropolis, dyn LogDensity>("adaptive-metropolis") }
+
+/// The state of one chain of [`AdaptiveMetropolis`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AdaptiveMetropolisState {
+    pub(super) walk: RandomWalkState,
+    /// Moments of the draws, in which earlier ones count for less and less.
+    weight: f64,
+    pub(super) mean: Vec<f64>,
+    scatter: Lower,
+    next_estimate: usize,
+}
+
+impl AdaptiveMetropolis {
+    fn walk(&self) -> RandomWalk {
+        RandomWalk { target_acceptance: self.target_acceptance, step_sd: None }
+    }
+}
+
+impl AdaptiveMetropolisState {
+    fn observe(&mut self, x: &[f64]) {
+        self.weight += 1.0;
+        let gaps = &mut self.walk.proposal;
+        for ((gap, mean), x) in gaps.iter_mut().zip(&mut self.mean).zip(x) {
+            *gap = x - *mean;
+            *mean += *gap / self.weight;
+        }
+        for (i, gap) in gaps.iter().enumerate() {
+            let gap = gap * (1.0 - 1.0 / self.weight);
+            self.scatter
+                .row_mut(i)
+                .iter_mut()
+                .zip(&*gaps)
+                .for_each(|(sum, other)| *sum += gap * other);
+        }
+    }
+
+    /// Blends the draws' covariance with the one in use, which keeps it of full rank.
+    fn estimate(&mut self) {
+        const FORGETTING: f64 = 0.7;
+        let (dim, walk) = (self.mean.len(), &mut self.walk);
+        // A random walk needs about this many steps for each independent draw.
+        let trust = self.weight / (self.weight + (3 * dim * dim) as f64);
+        let blend = |i: usize, j: usize| {
+            let old = match &walk.shape {
+                Some(shape) => dot(shape.row(i), shape.row(j)),
+                None => f64::from(i == j) * walk.scales[i] * walk.scales[i],
+            };
+            trust * self.scatter.row(i)[j] / self.weight + (1.0 - trust) * old
+        };
+        let mut shape = Lower::zeros(dim);
+        if shape.factorise(dim, blend) {
+            walk.shape = Some(shape);
+            walk.factor = walk.factor.min(BEST_WIDTH / (dim as f64).sqrt());
+            walk.search.restart();
+        }
+        self.weight *= FORGETTING;
+        (0..dim)
+            .for_each(|i| self.scatter.row_mut(i).iter_mut().for_each(|sum| *sum *= FORGETTING));
+    }
+}
+
+impl<T: LogDensity + ?Sized> Sampler<T> for AdaptiveMetropolis {
+    type State = AdaptiveMetropolisState;
+
+    fn start(&self, target: &mut T, x: &Vec<f64>, rng: &mut ChainRng) -> Result<Self::State> {
+        let expected = format!("at most {MAX_DIM} for a learnt covariance");
+        require("the dimension", x.len() as f64, x.len() <= MAX_DIM, &expected)?;
+        let (walk, scatter) = (self.walk().start(target, x, rng)?, Lower::zeros(x.len()));
+        Ok(AdaptiveMetropolisState {
+            walk,
+            weight: 0.0,
+            mean: x.clone(),
+            scatter,
+            next_estimate: 0,
+        })
+    }
+
+    #[inline]
+    fn step(
+        &self,
+        target: &mut T,
+        x: &mut Vec<f64>,
+        state: &mut Self::State,
+        rng: &mut ChainRng,
+    ) -> Result<Transition> {
+        self.walk().step(target, x, &mut state.walk, rng)
+    }
+
+    fn refresh(&self, target: &mut T, x: &Vec<f64>, state: &mut Self::State) -> Result<()> {
+        self.walk().refresh(target, x, &mut state.walk)
+    }
+
+    fn adapt(
+        &self,
+        target: &mut T,
+        x: &mut Vec<f64>,
+        state: &mut Self::State,
+        at: Warmup,
+        rng: &mut ChainRng,
+    ) -> Result<()> {
+        self.walk().adapt(target, x, &mut state.walk, at, rng)?;
+        // The last fifth tunes only the factor.
+        let (first, last) = (scouting_steps(at), at.total - at.total / 5);
+        if at.done > first && at.done <= last {
+            state.observe(x);
+            if at.done == state.next_estimate || at.done == last {
+                state.estimate();
+            }
+        }
+        if at.done >= state.next_estimate {
+            state.next_estimate = at.done.max(first) + (10 * x.len()).max(at.done / 5);
+        }
+        Ok(())
+    }
+
+    fn default_warmup(&self, target: &T) -> usize {
+        1500 + 30 * target.dim().min(MAX_DIM).pow(2)
+    }
+}
