@@ -16,6 +16,7 @@
 
 mod closure;
 mod compose;
+mod discrete;
 mod draws;
 mod error;
 mod gradient_check;
@@ -27,6 +28,7 @@ mod target;
 
 pub use closure::Density;
 pub use compose::{Block, OnBlock};
+pub use discrete::{Discrete, MixedPoint};
 pub use draws::{Column, Draws, Origin, Role};
 pub use error::{Error, Result};
 pub use gradient_check::check_gradient;

@@ -26,7 +26,7 @@ mod space;
 mod walk;
 
 pub use estimate::{Estimate, Importance, importance_sampling, monte_carlo};
-pub use gibbs::{Conditional, Gibbs, GibbsState, Within};
+pub use gibbs::{Conditional, Enumerate, Gibbs, GibbsState, Within};
 pub use hamiltonian::MetricChoice;
 pub use hmc::{Hmc, HmcState, Mala};
 pub use metropolis::{Metropolis, MetropolisState};

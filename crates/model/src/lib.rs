@@ -27,6 +27,7 @@ mod compiled;
 mod expr;
 mod graph;
 pub mod laws;
+mod mixed;
 mod model;
 mod operations;
 mod program;
@@ -37,6 +38,7 @@ mod statements;
 
 pub use builder::Builder;
 pub use expr::{Expr, Number, Operand, Shape};
+pub use mixed::MixedModel;
 pub use model::Model;
 pub use operations::Operation;
 pub use posterity_math::Real;

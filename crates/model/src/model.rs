@@ -28,6 +28,14 @@ impl Model {
     /// Runs `describe` once and compiles what it records. Ordinary loops and functions can take
     /// part. The first mistake in it is returned, with the variable and the element at fault.
     pub fn build(describe: impl FnOnce(&Builder)) -> Result<Self> {
+        let model = Self::record(describe)?;
+        if !model.compiled.recording.sites.is_empty() {
+            return Err(Error::Invalid("discrete unknowns need `MixedModel::build`".into()));
+        }
+        Ok(model)
+    }
+
+    pub(crate) fn record(describe: impl FnOnce(&Builder)) -> Result<Self> {
         let builder = Builder::new();
         describe(&builder);
         let compiled = Arc::new(Compiled::new(builder)?);

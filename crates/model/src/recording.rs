@@ -8,6 +8,7 @@ use crate::Shape;
 use crate::centring::Hierarchy;
 use crate::graph::{Graph, Id, Node};
 use crate::laws::Rule;
+use crate::mixed::Site;
 
 /// The nodes of the two inputs, which grow as parameters are declared.
 pub(crate) const POSITION: Id = 0;
@@ -19,6 +20,7 @@ pub(crate) struct Recording {
     pub variables: Vec<Variable>,
     pub terms: Vec<Term>,
     pub hierarchies: Vec<Hierarchy>,
+    pub sites: Vec<Site>,
 }
 
 impl Recording {

@@ -117,7 +117,7 @@ impl Builder {
         value
     }
 
-    fn add_variable(&self, name: &str, value: Expr, kind: Kind, law: Option<&BoundLaw>) {
+    pub(crate) fn add_variable(&self, name: &str, value: Expr, kind: Kind, law: Option<&BoundLaw>) {
         let variable = Variable {
             name: name.into(),
             shape: value.shape,

@@ -1,6 +1,7 @@
 //! Tests that cross crates, in one binary so that they link once.
 
 mod defaults;
+mod discrete;
 mod finite;
 mod jumps;
 mod kernels;

@@ -1,6 +1,7 @@
 //! Gibbs sampling: one block at a time, by its full conditional or by any sampler.
 
 mod conditional;
+mod enumerate;
 mod within;
 
 use posterity_core::{ChainRng, Memory, Result, Sampler, Target, Transition, Warmup};
@@ -8,6 +9,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 pub use conditional::Conditional;
+pub use enumerate::Enumerate;
 pub use within::Within;
 
 /// A scan over blocks, each a sampler of the whole target that moves only its own part: a

@@ -24,7 +24,7 @@ pub(crate) type Id = usize;
 pub(crate) enum Source {
     /// The unconstrained point.
     Position,
-    /// The parameterisation that warm-up has chosen.
+    /// The parameterisation that warm-up has chosen, and the values of any discrete unknowns.
     Tuning,
     /// A quantity that exists only in predictive draws.
     Simulated,

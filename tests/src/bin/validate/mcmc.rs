@@ -1,10 +1,11 @@
 //! The kernels of `posterity-mcmc` that are not registered, and other settings of those that are.
 
-use posterity_core::{ChainRng, Result};
+use posterity_core::{ChainRng, MixedPoint, Result};
 use posterity_mcmc::finite::MarkovChain;
 use posterity_mcmc::jump::NormalMixture;
-use posterity_mcmc::{Conditional, Gibbs, Metropolis, RandomWalk, Space, Within};
+use posterity_mcmc::{Conditional, Enumerate, Gibbs, Metropolis, Nuts, RandomWalk, Space, Within};
 use posterity_mcmc::{importance_sampling, monte_carlo};
+use posterity_model::{MixedModel, Real, Shape, laws};
 use posterity_validate::{Checks, Method, enrol};
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, Poisson, StandardNormal};
@@ -15,6 +16,7 @@ enrol! { Method::new("ensemble", |checks| checks.variant("stretch", "ensemble", 
 enrol! { Method::new("ensemble", |checks| checks.variant("shuffled", "ensemble", &json!({ "shuffle": true }))) }
 enrol! { Method::new("metropolis", metropolis) }
 enrol! { Method::new("gibbs", gibbs) }
+enrol! { Method::new("enumerate", enumerate) }
 enrol! { Method::new("reversible-jump", reversible_jump) }
 enrol! { Method::new("markov-chain", markov_chain) }
 enrol! { Method::new("monte-carlo", estimates) }
@@ -82,6 +84,23 @@ fn gibbs(checks: &mut Checks) {
     checks.kernel("systematic scan", space.clone(), systematic, STEPS, move |_, rng| Ok(draw(rng)));
     checks.kernel("random scan", space, Gibbs::random(a, b).and(c), STEPS, move |_, rng| {
         Ok(draw(rng))
+    });
+}
+
+/// A model without data is its own prior, which can be drawn in the order it was written.
+fn enumerate(checks: &mut Checks) {
+    let model = MixedModel::build(|m| {
+        let x = m.param("x", laws::normal(0.0, 1.0));
+        let shift = m.integers("shift", Shape::Scalar, -1..=1);
+        let labels = m.labels("z", 2, m.concat([x.exp(), m.data(1.0)]));
+        m.param("y", laws::normal(labels.sum() + shift, 1.0));
+    });
+    let sweep = Enumerate.and(Nuts::default());
+    checks.kernel("with NUTS", model.expect("a valid model"), sweep, STEPS / 2, |_, rng| {
+        let (x, shift) = (normal(rng), rng.random_range(0..3));
+        let [a, b] = [(); 2].map(|()| usize::from(rng.random_bool(1.0 / (1.0 + x.exp()))));
+        let y = (a + b + shift) as f64 - 1.0 + normal(rng);
+        Ok(MixedPoint { discrete: vec![shift, a, b], continuous: vec![x, y] })
     });
 }
 

@@ -1,0 +1,156 @@
+//! The classical samplers beside BlackJAX, emcee and PyMC, in effective draws for each CPU second.
+//!
+//! Every sampler's draws are averaged in blocks, and the effective size is that of the worst
+//! parameter's mean, from those blocks. That is fair to ensembles, whose walkers are correlated. Our
+//! time includes warm-up. A peer's leaves out compilation, tuning and warm-up, and it is given the
+//! posterior's mean and covariance.
+
+use posterity::core::registry::{self, AnyTarget};
+use posterity::core::{ChainRng, Sampler, Target};
+use posterity::diagnostics::mcse_mean;
+use posterity::mcmc::{Enumerate, Nuts};
+use posterity::model::{MixedModel, Shape};
+use posterity::ndarray::{Array2, Axis};
+use posterity::prelude::*;
+use posterity::runner::Run;
+use posterity_benches::{Case, Group, Python, Result, Suite, cpu_seconds};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const BLOCKS: usize = 500;
+
+/// The means of successive blocks of one sampler's draws, by block and parameter.
+#[derive(Deserialize)]
+struct Blocks {
+    means: Vec<Vec<f64>>,
+    seconds: f64,
+}
+
+impl Blocks {
+    /// `reference` holds the posterior's draws, by draw and parameter.
+    fn rate(&self, reference: &Array2<f64>) -> Result<f64> {
+        let mut least = f64::INFINITY;
+        for (j, column) in reference.columns().into_iter().enumerate() {
+            let means = Array2::from_shape_fn((1, self.means.len()), |(_, i)| self.means[i][j]);
+            let error = mcse_mean(means.view()).map_err(|reason| format!("{reason:?}"))?;
+            let gap = means.sum() / means.len() as f64 - column.sum() / column.len() as f64;
+            if gap.abs() > 0.1 * column.std(1.0) + 6.0 * error {
+                return Err(format!("the mean of parameter {} is off by {gap}", j + 1).into());
+            }
+            least = least.min(column.var(1.0) / (error * error));
+        }
+        Ok(least / self.seconds)
+    }
+}
+
+/// One chain of the `kept` variables, by draw and parameter, and its blocks.
+fn ours<T, S>(target: &T, sampler: &S, kept: &[&str], draws: usize) -> Result<(Array2<f64>, Blocks)>
+where
+    T: Target<Point: Send> + Clone + Send,
+    S: Sampler<T, State: Send> + Sync,
+{
+    let run = Run::new(target, sampler).chains(1).keep(kept.iter().copied());
+    let (all, seconds) = cpu_seconds(|| run.sample(draws));
+    let all = all?.values().index_axis(Axis(0), 0).to_owned();
+    let blocks = all.axis_chunks_iter(Axis(0), draws / BLOCKS);
+    let means = blocks.filter_map(|block| Some(block.mean_axis(Axis(0))?.to_vec())).collect();
+    Ok((all, Blocks { means, seconds }))
+}
+
+fn logistic(suite: &mut Suite, python: &Python, rows: usize, dim: usize, group: Group) -> Result {
+    let rng = &mut ChainRng::new(1, 0);
+    let mut x = Array2::from_shape_simple_fn((rows, dim), || rng.sample::<f64, _>(StandardNormal));
+    x.accumulate_axis_inplace(Axis(1), |before, value| *value += 0.5 * before);
+    let chance = |row: &[f64]| 1.0 / (1.0 + (row[1] - row[0]).exp());
+    let x_rows: Vec<Vec<f64>> = x.rows().into_iter().map(|row| row.to_vec()).collect();
+    let y: Vec<f64> = x_rows.iter().map(|row| rng.random_bool(chance(row)).into()).collect();
+    let model = Model::build(|m| {
+        let beta = m.params("beta", dim, normal(0.0, 2.0));
+        m.observe("y", &y, bernoulli_logit(m.data(&x).dot(beta)));
+    })?;
+    let (reference, _) = ours(&model, &Nuts::default(), &["beta"], 10_000)?;
+    let pilot: Vec<_> = reference.rows().into_iter().map(|row| row.to_vec()).collect();
+    let target = AnyTarget::of(model).gradient().build();
+
+    let stretch = |shuffle| json!({ "moves": "stretch", "shuffle": shuffle });
+    for (label, name, settings, draws, peer, group) in [
+        ("random-walk", "random-walk", Value::Null, 200_000, "BlackJAX", group),
+        ("adaptive-metropolis", "adaptive-metropolis", Value::Null, 200_000, "BlackJAX", group),
+        ("mala", "mala", Value::Null, 50_000, "BlackJAX", group),
+        ("hmc", "hmc", Value::Null, 25_000, "BlackJAX", group),
+        ("nuts", "nuts", Value::Null, 15_000, "BlackJAX", group),
+        ("ensemble", "ensemble", Value::Null, 15_000, "emcee", group),
+        (
+            "shuffled ensemble",
+            "ensemble",
+            json!({ "shuffle": true }),
+            15_000,
+            "emcee",
+            Group::Reference,
+        ),
+        ("shuffled stretch", "ensemble", stretch(true), 15_000, "emcee", Group::Reference),
+    ] {
+        suite.case(&format!("{label}, logistic {rows}x{dim}"), group, || {
+            let sampler = registry::find(name)?.configure(&settings)?;
+            let (_, own) = ours(&target, &sampler, &["beta"], draws)?;
+            let job = json!({ "sampler": label, "x": x_rows, "y": y, "pilot": pilot });
+            let runs: Vec<Blocks> =
+                python.call(&format!("mcmc_{}.py", peer.to_lowercase()), &job)?;
+            compare(&own, peer, &runs, &reference)
+        })?;
+    }
+    Ok(())
+}
+
+/// Against the best of the peer's runs.
+fn compare(own: &Blocks, peer: &str, runs: &[Blocks], reference: &Array2<f64>) -> Result<Case> {
+    let rates = runs.iter().map(|run| run.rate(reference)).collect::<Result<Vec<_>>>()?;
+    Ok(Case::rate("draws/s", own.rate(reference)?)
+        .peer(peer, rates.into_iter().fold(0.0, f64::max)))
+}
+
+fn discrete(suite: &mut Suite, python: &Python) -> Result {
+    let lines = include_str!("../../../docs/data/nile.csv").lines().skip(1);
+    let flows =
+        lines.map(|line| line[5..].parse()).collect::<std::result::Result<Vec<f64>, _>>()?;
+    let times: Vec<f64> = (0..100).map(f64::from).collect();
+    let nile = MixedModel::build(|m| {
+        let last = m.integers("last", Shape::Scalar, 0..=98);
+        let (levels, sd) =
+            (m.params("levels", 2, normal(900.0, 300.0)), m.param("sd", half_normal(300.0)));
+        let level = (m.data(&times) - last).if_positive(levels.at(1), levels.at(0));
+        m.observe("y", &flows, normal(level, sd));
+    })?;
+    let rng = &mut ChainRng::new(1, 0);
+    let spread = |i: usize| if i.is_multiple_of(10) { 5.0 } else { 1.0 };
+    let values: Vec<f64> =
+        (0..200).map(|i| spread(i) * rng.sample::<f64, _>(StandardNormal)).collect();
+    let outliers = MixedModel::build(|m| {
+        let (mean, sd) = (m.param("mean", normal(0.0, 5.0)), m.param("sd", half_normal(5.0)));
+        let is_outlier = m.labels("z", values.len(), [0.9, 0.1]);
+        m.observe("y", &values, normal(mean, sd * (is_outlier * 4.0 + 1.0)));
+    })?;
+    for (name, model, y, kept, group) in [
+        ("change point", nile, &flows, &["last", "levels", "sd"][..], Group::Headline),
+        ("outlier labels", outliers, &values, &["mean", "sd"], Group::Untuned),
+    ] {
+        suite.case(name, group, || {
+            let (reference, own) = ours(&model, &Enumerate.and(Nuts::default()), kept, 5000)?;
+            let runs: Vec<Blocks> =
+                python.call("mcmc_pymc.py", &json!({ "model": name, "y": y }))?;
+            compare(&own, "PyMC", &runs, &reference)
+        })?;
+    }
+    Ok(())
+}
+
+fn main() -> Result {
+    let python = Python::with("mcmc", &["blackjax==1.7.*", "emcee==3.1.*", "pymc==5.28.*"])?;
+    let mut suite = Suite::start();
+    logistic(&mut suite, &python, 1000, 10, Group::Headline)?;
+    logistic(&mut suite, &python, 100, 4, Group::Untuned)?;
+    discrete(&mut suite, &python)?;
+    suite.finish()
+}
