@@ -74,7 +74,7 @@ impl AdaptiveMetropolisState {
         if shape.factorise(dim, blend) {
             walk.shape = Some(shape);
             walk.factor = walk.factor.min(BEST_WIDTH / (dim as f64).sqrt());
-            walk.search.restart();
+            walk.tunings = 0.0;
         }
         self.weight *= FORGETTING;
         (0..dim)

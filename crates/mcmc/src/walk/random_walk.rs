@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::coordinates::{BEST_WIDTH, Coordinates, SCOUTING_SWEEPS};
 use crate::accept::{Tally, require_acceptance, require_positive, standing_at};
-use crate::hamiltonian::StepSizeSearch;
 use crate::lower::Lower;
 
 /// Random-walk Metropolis with independent normal steps, registered as `random-walk`.
@@ -31,7 +30,8 @@ pub struct RandomWalkState {
     pub(super) factor: f64,
     pub(super) scales: Vec<f64>,
     pub(super) shape: Option<Lower>,
-    pub(super) search: StepSizeSearch,
+    /// How often `factor` has been tuned since the shape last changed.
+    pub(super) tunings: f64,
     acceptance: f64,
     pub(super) proposal: Vec<f64>,
     coordinates: Coordinates,
@@ -53,7 +53,7 @@ impl<T: LogDensity + ?Sized> Sampler<T> for RandomWalk {
             factor: self.step_sd.unwrap_or(BEST_WIDTH / (x.len() as f64).sqrt()),
             scales: vec![1.0; x.len()],
             shape: None,
-            search: StepSizeSearch::default(),
+            tunings: 0.0,
             acceptance: 0.0,
             proposal: x.clone(),
             coordinates: Coordinates::new(x.len()),
@@ -111,7 +111,8 @@ impl<T: LogDensity + ?Sized> Sampler<T> for RandomWalk {
                 .for_each(|(sd, width)| *sd = width / BEST_WIDTH);
         } else {
             let aim = self.target_acceptance.unwrap_or(0.35 + 0.05 / x.len() as f64);
-            state.factor = state.search.update(state.factor, state.acceptance, aim);
+            state.tunings += 1.0;
+            state.factor *= (4.0 * (state.acceptance - aim) / (8.0 + state.tunings)).exp();
         }
         Ok(())
     }
