@@ -56,7 +56,9 @@ impl<'a> Simulation<'a> {
             steps.push((id, supplied));
         }
         steps.reverse();
-        Ok(Self { evaluator: Evaluator::new(graph), steps, outputs })
+        let mut evaluator = Evaluator::new(graph);
+        evaluator.give(TUNING, std::iter::repeat_n(0.0, graph[TUNING].len));
+        Ok(Self { evaluator, steps, outputs })
     }
 
     fn run(

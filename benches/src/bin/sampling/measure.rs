@@ -19,6 +19,9 @@ const BEST_POSSIBLE_ESS: f64 = 1.1 * (CHAINS * DRAWS) as f64;
 /// The CPU seconds that a peer gets while none has converged.
 const FIRST_LIMIT: f64 = 120.0;
 
+/// A peer that is this many times behind another on the first seed gets no more seeds.
+const HOPELESS: f64 = 3.0;
+
 pub struct Sampled {
     pub draws: Draws,
     pub seconds: f64,
@@ -111,10 +114,10 @@ fn measure(
         let Some(Sampled { draws, seconds }) =
             sample(seed, best.map_or(FIRST_LIMIT, |best| BEST_POSSIBLE_ESS / best))?
         else {
-            rates.push(0.0);
-            if rates.iter().filter(|&&rate| rate == 0.0).count() as u64 > seeds / 2 {
+            if rates.is_empty() {
                 return Ok(Outcome::Stopped);
             }
+            rates.push(0.0);
             continue;
         };
         let mut least = f64::INFINITY;
@@ -128,6 +131,9 @@ fn measure(
             }
         }
         rates.push(least / seconds);
+        if best.is_some_and(|best| rates[0] * HOPELESS < best) {
+            break;
+        }
     }
     Ok(Outcome::Rate(median(rates)))
 }

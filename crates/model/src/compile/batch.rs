@@ -2,7 +2,8 @@
 //!
 //! Scalar nodes that do the same thing at the same distance from the inputs, or from the outputs,
 //! cannot depend on one another, and so become one vector node. That covers a loop over
-//! observations, and everything before and after a recurrence. The recurrence itself stays scalar.
+//! observations, and everything before and after a recurrence. A recurrence that is not linear
+//! stays scalar.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use posterity_math::simd::PackedMatrix;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Rewritten, Simplifier, View};
+use super::{Rewritten, Simplifier, View, scan};
 use crate::graph::{Binary, Graph, Id, Identity, Node, Op};
 
 /// Fewer alike nodes than this are left alone.
@@ -34,7 +35,8 @@ pub(super) fn vectorise(view: View) -> Option<Rewritten> {
     let (graph, outputs) = flatten_totals(view);
     let flat = View { graph: &graph, outputs: &outputs };
     let hoisted = batch(flat, &from_inputs(flat));
-    Some(batch(hoisted.view(), &from_outputs(hoisted.view())))
+    let scanned = scan::linear_recurrences(hoisted.view()).unwrap_or(hoisted);
+    Some(batch(scanned.view(), &from_outputs(scanned.view())))
 }
 
 /// Turns each long chain of scalar additions into one sum, whose terms are then all equally far

@@ -10,6 +10,7 @@ mod gaussian;
 mod lower;
 mod range;
 mod reflect;
+mod scan;
 mod simplifier;
 mod sums;
 #[cfg(test)]

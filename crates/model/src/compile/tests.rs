@@ -146,7 +146,12 @@ impl<'m> Generator<'m> {
             4 => {
                 let (decay, mut state) = (self.scalar().sigmoid(), self.scalar());
                 let states = (0..rows).map(|i| {
-                    state = (decay * state).tanh() + self.smooth(x.at(i), decay, choice);
+                    let shock = self.smooth(x.at(i), decay, choice);
+                    state = match other_depth + choice % 3 {
+                        0 => (decay * state).tanh() + shock,
+                        1 => shock + decay * state,
+                        _ => (0.5 - state * shock.tanh()) / (decay + 1.0) - shock,
+                    };
                     state
                 });
                 m.concat(states.collect::<Vec<_>>())

@@ -36,9 +36,9 @@ struct ForwardAlgorithm {
 
 /// The scratch space, by time step and then state.
 struct Tables<'a> {
-    /// Emission densities, divided by the density of the observation given those before it.
+    /// Emission densities, each step's times a factor that keeps `filtered` in range.
     emissions: &'a mut [f64],
-    /// The probability of each state given the observations so far.
+    /// In proportion to the probability of each state given the observations so far.
     filtered: &'a mut [f64],
     vectors: &'a mut [f64],
 }
@@ -51,10 +51,44 @@ impl ForwardAlgorithm {
     }
 }
 
+/// Calls a method with the number of states as a constant where it is small, so that loops unroll.
+macro_rules! unrolled {
+    ($self:ident . $method:ident ($($arg:expr),*)) => {
+        match $self.states {
+            2 => $self.$method(2, $($arg),*),
+            3 => $self.$method(3, $($arg),*),
+            4 => $self.$method(4, $($arg),*),
+            states => $self.$method(states, $($arg),*),
+        }
+    };
+}
+
 impl Operation for ForwardAlgorithm {
     fn forward(&self, input: &[f64], output: &mut [f64], scratch: &mut [f64]) {
-        const SMALL: f64 = 1e-100;
-        let (states, steps) = (self.states, self.steps);
+        output[0] = unrolled!(self.filter(input, scratch));
+    }
+
+    fn backward(
+        &self,
+        input: &[f64],
+        _: &[f64],
+        output_gradient: &[f64],
+        input_gradient: &mut [f64],
+        scratch: &mut [f64],
+    ) {
+        unrolled!(self.smooth(input, output_gradient[0], input_gradient, scratch));
+    }
+
+    fn scratch_len(&self) -> usize {
+        2 * self.states * (self.steps + 1) + self.steps
+    }
+}
+
+impl ForwardAlgorithm {
+    #[inline(always)]
+    fn filter(&self, states: usize, input: &[f64], scratch: &mut [f64]) -> f64 {
+        const SMALL: f64 = 1e-60;
+        let steps = self.steps;
         let (initial, rest) = input.split_at(states);
         let (transition, ln_emissions) = rest.split_at(states * states);
         let Tables { emissions, filtered, vectors } = self.tables(scratch);
@@ -76,14 +110,14 @@ impl Operation for ForwardAlgorithm {
         }
         vectorize!(s => simd::map(s, filtered, emissions, #[inline(always)] |x| x.exp()));
 
-        let (mut ln_likelihood, mut product) = (0.0, 1.0);
+        let (mut ln_likelihood, mut total) = (0.0, 1.0);
         predicted.copy_from_slice(initial);
         for (t, (emission, filtered)) in
             emissions.chunks_exact_mut(states).zip(filtered.chunks_exact_mut(states)).enumerate()
         {
-            let mut total = dot(predicted, emission);
-            if total < SMALL {
-                // The state that fits best is all but ruled out, so the others must not underflow.
+            total = dot(predicted, emission);
+            if !(SMALL..1.0 / SMALL).contains(&total) {
+                // Rescale, by the states that matter: the one that fits best may be ruled out.
                 let at = |k: usize| ln_emissions[k * steps + t];
                 shifts[t] = (0..states).map(|k| at(k) + predicted[k].ln()).fold(f64::MIN, f64::max);
                 emission
@@ -92,21 +126,12 @@ impl Operation for ForwardAlgorithm {
                     .for_each(|(k, value)| *value = (at(k) - shifts[t]).min(700.0).exp());
                 total = dot(predicted, emission);
                 if total == 0.0 {
-                    output[0] = f64::NEG_INFINITY;
-                    return;
+                    return f64::NEG_INFINITY;
                 }
             }
             ln_likelihood += shifts[t];
-            product *= total;
-            if !(SMALL..1.0 / SMALL).contains(&product) {
-                ln_likelihood += std::mem::replace(&mut product, 1.0).ln();
-            }
-            let reciprocal = total.recip();
-            for ((emission, filtered), predicted) in
-                emission.iter_mut().zip(&mut *filtered).zip(&*predicted)
-            {
-                *emission *= reciprocal;
-                *filtered = predicted * *emission;
+            for k in 0..states {
+                filtered[k] = predicted[k] * emission[k];
             }
             for (k, predicted) in predicted.iter_mut().enumerate() {
                 *predicted = filtered
@@ -116,25 +141,26 @@ impl Operation for ForwardAlgorithm {
                     .sum();
             }
         }
-        output[0] = ln_likelihood + product.ln();
+        ln_likelihood + total.ln()
     }
 
-    fn backward(
+    #[inline(always)]
+    fn smooth(
         &self,
+        states: usize,
         input: &[f64],
-        _: &[f64],
-        output_gradient: &[f64],
+        slope: f64,
         input_gradient: &mut [f64],
         scratch: &mut [f64],
     ) {
-        let (states, steps) = (self.states, self.steps);
+        let steps = self.steps;
         let transition = &input[states..][..states * states];
         let (initial_gradient, rest) = input_gradient.split_at_mut(states);
         let (transition_gradient, emission_gradient) = rest.split_at_mut(states * states);
         let Tables { emissions, filtered, vectors } = self.tables(scratch);
         // The slopes of the output in one step's filtered and predicted probabilities.
         let (by_filtered, by_predicted) = vectors[..2 * states].split_at_mut(states);
-        by_filtered.fill(output_gradient[0]);
+        by_filtered.fill(slope / filtered[(steps - 1) * states..].iter().sum::<f64>());
         for (t, (emission, filtered)) in
             emissions.chunks_exact(states).zip(filtered.chunks_exact(states)).enumerate().rev()
         {
@@ -154,9 +180,5 @@ impl Operation for ForwardAlgorithm {
             }
         }
         initial_gradient.copy_from_slice(by_predicted);
-    }
-
-    fn scratch_len(&self) -> usize {
-        2 * self.states * (self.steps + 1) + self.steps
     }
 }

@@ -2,6 +2,7 @@
 
 mod hidden_markov;
 mod linear;
+mod recurrence;
 mod reductions;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use crate::graph::{Identity, Op};
 use crate::{Builder, Expr, Operand, Shape};
 pub(crate) use linear::{Cholesky, MatrixProduct, SolveLower};
+pub(crate) use recurrence::LinearRecurrence;
 pub(crate) use reductions::{CumulativeSum, LnSumExp};
 
 /// An operation of your own, with its derivative; see [`Builder::call`].
