@@ -22,6 +22,12 @@ mod manual {
     mod adding_a_sampler {}
     #[doc = include_str!("../../docs/checkpoints.md")]
     mod checkpoints {}
+    #[doc = include_str!("../../docs/fitting.md")]
+    mod fitting {}
+    #[doc = include_str!("../../docs/models.md")]
+    mod models {}
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
     #[doc = include_str!("../../docs/samplers.md")]
     mod samplers {}
     #[doc = include_str!("../../docs/validation.md")]

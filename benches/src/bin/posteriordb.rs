@@ -24,6 +24,9 @@ struct Options {
     json: bool,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Fit only the posteriors whose name contains this
+    #[arg(long, default_value = "")]
+    only: String,
 }
 
 #[derive(Deserialize)]
@@ -69,8 +72,9 @@ fn check(posterior: &Posterior, seed: u64) -> Result<(String, bool)> {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let (mut checks, mut all_passed) = (Vec::new(), true);
-    for posterior in Posterior::from_posteriordb(&options.folder)? {
-        let (detail, passed) = check(&posterior, options.seed)?;
+    let posteriors = Posterior::from_posteriordb(&options.folder)?;
+    for posterior in posteriors.iter().filter(|posterior| posterior.name.contains(&options.only)) {
+        let (detail, passed) = check(posterior, options.seed)?;
         if !options.json {
             println!("{:4}  {:18} {detail}", if passed { "ok" } else { "FAIL" }, posterior.name);
         }
