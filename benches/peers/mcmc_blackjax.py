@@ -65,7 +65,11 @@ for chains in (1, 16):
             step *= float(np.exp(2 * (trial(key, step) - aim) / (1 + i) ** 0.5))
         run = jax.jit(lambda keys, n=length, h=step: chain(keys[0], starts[0], h, n)[0])
     else:
-        run = jax.jit(lambda keys, n=length, h=step: jax.vmap(lambda *a: chain(*a, h, n)[0])(keys, starts))
+        run = jax.jit(
+            lambda keys, n=length, h=step: jax.vmap(lambda key, start: chain(key, start, h, n)[0])(
+                keys, starts
+            )
+        )
     compiled = run.lower(keys).compile()
     began = time.process_time()
     draws = compiled(keys).block_until_ready()

@@ -8,11 +8,11 @@
 use posterity::core::registry::{self, AnyTarget};
 use posterity::core::{ChainRng, Sampler, Target};
 use posterity::diagnostics::mcse_mean;
-use posterity::mcmc::{Enumerate, Nuts};
+use posterity::mcmc::{Conditional, Enumerate, Nuts, Space};
 use posterity::model::{MixedModel, Shape};
 use posterity::ndarray::{Array2, Axis};
 use posterity::prelude::*;
-use posterity::runner::Run;
+use posterity::runner::{Checkpoint, Run};
 use posterity_benches::{Case, Group, Python, Result, Suite, cpu_seconds};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -146,11 +146,39 @@ fn discrete(suite: &mut Suite, python: &Python) -> Result {
     Ok(())
 }
 
+/// What the runner adds to a step that does next to nothing, with ten columns.
+fn runner(suite: &mut Suite) -> Result {
+    let column = |space: Space<f64>, i: usize| space.column(&format!("x{i}"), |&x| x);
+    let space = (0..10).fold(Space::new(|_| 0.0), column);
+    let sampler = Conditional::new(|x: &mut f64, rng| *x = rng.random());
+    let folder = std::env::temp_dir().join(format!("posterity-bench-{}", std::process::id()));
+    let checkpoint = Checkpoint::new(&folder);
+    for (name, draws, saved) in [
+        ("runner, a million draws", 1_000_000, false),
+        ("runner, 100,000 draws streamed to a checkpoint", 100_000, true),
+        ("runner, three million draws streamed to a checkpoint", 3_000_000, true),
+    ] {
+        suite.case(name, Group::Reference, || {
+            let run = Run::new(&space, &sampler).chains(1).warmup(0);
+            let (outcome, seconds) = cpu_seconds(|| match saved {
+                true => run.checkpoint(checkpoint.clone()).stream(draws),
+                false => run.sample(draws).map(drop),
+            });
+            if saved {
+                std::fs::remove_dir_all(&folder)?;
+            }
+            Ok(outcome.map(|()| Case::cost("ns a draw", 1e9 * seconds / draws as f64))?)
+        })?;
+    }
+    Ok(())
+}
+
 fn main() -> Result {
     let python = Python::with("mcmc", &["blackjax==1.7.*", "emcee==3.1.*", "pymc==5.28.*"])?;
     let mut suite = Suite::start();
     logistic(&mut suite, &python, 1000, 10, Group::Headline)?;
     logistic(&mut suite, &python, 100, 4, Group::Untuned)?;
     discrete(&mut suite, &python)?;
+    runner(&mut suite)?;
     suite.finish()
 }
