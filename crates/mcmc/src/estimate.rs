@@ -53,7 +53,7 @@ pub struct Importance {
 /// Self-normalised importance sampling, from 100 to 10⁸ draws. `draw` draws from the proposal, and
 /// returns the log of target over proposal there, and the value to be averaged.
 ///
-/// Weights whose Pareto k is above 0.7 give no usable estimate, and are an error.
+/// Uneven weights whose Pareto k is above 0.7 give no usable estimate, and are an error.
 pub fn importance_sampling(
     draws: usize,
     seed: u64,
