@@ -29,7 +29,10 @@ impl PredictiveCheck {
 
     /// The name and the figures as they are printed.
     pub fn cells(&self) -> [String; 5] {
-        let precision = Precision::for_spread(self.q95 - self.q5, self.observed);
+        let precision = Precision::for_spread(
+            self.q95.max(self.observed) - self.q5.min(self.observed),
+            self.observed,
+        );
         let [observed, q5, q95] =
             [self.observed, self.q5, self.q95].map(|value| precision.format(value));
         [self.statistic.clone(), observed, q5, q95, format!("{:.2}", self.p_value)]

@@ -1,5 +1,6 @@
 //! The diagnostics against closed forms, hard cases and ArviZ.
 
+mod arviz;
 mod chain;
 mod files;
 mod loo;

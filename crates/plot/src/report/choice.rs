@@ -43,14 +43,19 @@ pub(super) fn variables(summary: &Summary) -> Vec<&Row> {
     summary.rows().iter().filter(|row| row.role != Role::LnLikelihood).collect()
 }
 
-/// The worst first; among equals, the elements of long arrays last.
-pub(super) fn by_interest(summary: &Summary) -> Vec<&Row> {
+/// The variables that matter, the worst first; and the healthy elements of long arrays and harmless
+/// constants, unless there is nothing else.
+pub(super) fn by_interest(summary: &Summary) -> (Vec<&Row>, Vec<&Row>) {
+    const LONG: usize = 8;
     let (mut rows, mut sizes) = (variables(summary), HashMap::new());
     rows.iter().filter_map(|row| family(row)).for_each(|base| *sizes.entry(base).or_insert(0) += 1);
-    let dullness =
-        |row: &Row| (is_harmless_constant(row), family(row).is_some_and(|base| sizes[base] > 6));
-    rows.sort_by(|a, b| trouble(b).total_cmp(&trouble(a)).then(dullness(a).cmp(&dullness(b))));
-    rows
+    rows.sort_by(|a, b| trouble(b).total_cmp(&trouble(a)));
+    let is_dull = |row: &&Row| {
+        trouble(row) == 0.0
+            && (is_harmless_constant(row) || family(row).is_some_and(|base| sizes[base] > LONG))
+    };
+    let (dull, main): (Vec<&Row>, Vec<&Row>) = rows.into_iter().partition(is_dull);
+    if main.is_empty() { (dull, main) } else { (main, dull) }
 }
 
 /// Arrays and factors, whose elements share a unit.

@@ -15,7 +15,8 @@ use crate::{
     Svg, autocorrelation, density, energy, forest, pair, pareto_k, predictive_check, rank, trace,
 };
 
-const TABLE_ROWS: usize = 40;
+const TABLE_ROWS: usize = 30;
+const FOLDED_ROWS: usize = 300;
 const PLOTTED: usize = 10;
 const FORESTS: usize = 8;
 
@@ -113,33 +114,23 @@ impl<'a> Report<'a> {
         items(f, &[self.verdict.notes(), &self.warnings, loo.as_slice()].concat())
     }
 
-    fn estimates(&self, f: &mut Formatter, by_interest: &[&Row]) -> fmt::Result {
-        const HEADINGS: [&str; 10] =
-            ["", "mean", "sd", "5%", "median", "95%", "MCSE", "bulk ESS", "tail ESS", "R-hat"];
-        let shown: HashSet<&str> =
-            by_interest.iter().take(TABLE_ROWS).map(|row| row.name.as_str()).collect();
-        let rows = choice::variables(self.summary)
+    fn estimates(&self, f: &mut Formatter, main: &[&Row]) -> fmt::Result {
+        let chosen: HashSet<&str> =
+            main.iter().take(TABLE_ROWS).map(|row| row.name.as_str()).collect();
+        let (shown, others): (Vec<&Row>, Vec<&Row>) = choice::variables(self.summary)
             .into_iter()
-            .filter(|row| shown.contains(row.name.as_str()))
-            .map(|row| {
-                let mut is_bad = [false; 10];
-                is_bad[7..].copy_from_slice(&[
-                    choice::is_low_ess(row.ess_bulk),
-                    choice::is_low_ess(row.ess_tail),
-                    choice::has_high_rhat(row),
-                ]);
-                (row.cells(), is_bad)
-            });
+            .partition(|row| chosen.contains(row.name.as_str()));
         f.write_str("<h2>Estimates</h2>")?;
-        table(f, HEADINGS, &rows.collect::<Vec<_>>())?;
-        if by_interest.len() > TABLE_ROWS {
-            aside(
-                f,
-                &format!(
-                    "{TABLE_ROWS} of {} variables, chosen by trouble first.",
-                    by_interest.len()
-                ),
-            )?;
+        summary_table(f, &shown)?;
+        if !others.is_empty() {
+            let cut = if others.len() > FOLDED_ROWS {
+                format!(" (the first {FOLDED_ROWS})")
+            } else {
+                String::new()
+            };
+            write!(f, "<details><summary>{} more variables{cut}</summary>", others.len())?;
+            summary_table(f, &others[..others.len().min(FOLDED_ROWS)])?;
+            f.write_str("</details>")?;
         }
         let families = choice::families(self.summary);
         plots(
@@ -182,7 +173,10 @@ impl<'a> Report<'a> {
         let is_chain = matches!(draws.origin(), Origin::MarkovChain { .. });
         f.write_str(if is_chain { "<h2>Chains</h2>" } else { "<h2>Distributions</h2>" })?;
         if total > rows.len() {
-            aside(f, &format!("{} of {total} variables, chosen by trouble first.", rows.len()))?;
+            aside(
+                f,
+                &format!("{} of {total} variables; any that fail a check come first.", rows.len()),
+            )?;
         }
         if !is_chain {
             return plots(f, rows.iter().map(|row| density(&row.name, draws.get(&row.name)?)));
@@ -245,7 +239,7 @@ impl fmt::Display for Report<'_> {
         writeln!(f, r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"/>"#)?;
         writeln!(f, r#"<meta name="viewport" content="width=device-width, initial-scale=1"/>"#)?;
         writeln!(f, "<title>{title}</title><style>\n{style}</style></head><body><h1>{title}</h1>")?;
-        let by_interest = choice::by_interest(self.summary);
+        let (by_interest, others) = choice::by_interest(self.summary);
         let plotted: Vec<&Row> =
             by_interest.iter().copied().filter(|row| row.mean.is_finite()).take(PLOTTED).collect();
         let resampled = choice::resampled(self.draws, &plotted);
@@ -253,7 +247,7 @@ impl fmt::Display for Report<'_> {
         self.verdict(f)?;
         self.estimates(f, &by_interest)?;
         self.prediction(f)?;
-        self.variables(f, draws, &plotted, by_interest.len())?;
+        self.variables(f, draws, &plotted, by_interest.len() + others.len())?;
         self.pairs(f, draws, &plotted)?;
         self.sampler(f)?;
         for (heading, list) in &self.lists {
@@ -282,6 +276,21 @@ fn plots(f: &mut Formatter, plots: impl IntoIterator<Item = Result<Svg>>) -> fmt
     f.write_str(r#"<div class="plots">"#)?;
     plots.into_iter().flatten().try_for_each(|svg| writeln!(f, "{svg}"))?;
     writeln!(f, "</div>")
+}
+
+fn summary_table(f: &mut Formatter, rows: &[&Row]) -> fmt::Result {
+    const HEADINGS: [&str; 10] =
+        ["", "mean", "sd", "5%", "median", "95%", "MCSE", "bulk ESS", "tail ESS", "R-hat"];
+    let marked = rows.iter().map(|row| {
+        let mut is_bad = [false; 10];
+        is_bad[7..].copy_from_slice(&[
+            choice::is_low_ess(row.ess_bulk),
+            choice::is_low_ess(row.ess_tail),
+            choice::has_high_rhat(row),
+        ]);
+        (row.cells(), is_bad)
+    });
+    table(f, HEADINGS, &marked.collect::<Vec<_>>())
 }
 
 /// Rows of cells, each marked if it is bad. A column without any figure is left out.
