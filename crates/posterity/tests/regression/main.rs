@@ -2,6 +2,7 @@
 
 mod design;
 mod formula;
+mod posterior;
 mod table;
 
 use std::fmt::Debug;
