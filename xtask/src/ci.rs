@@ -28,6 +28,9 @@ pub fn run() -> Result {
     step("validation", || shell::run(&mut validate::own_validator()))?;
     step("self-test", || shell::run(validate::own_validator().args(["--", "--self-test"])))?;
     step("generated plugin", || try_plugin(&metadata.target_directory))?;
+    step("other tools", || {
+        shell::run(cargo("run").args(["--package", &benches.name, "--bin", "oracles"]))
+    })?;
 
     let posteriordb = root().join("../shared/posteriordb");
     if posteriordb.is_dir() {

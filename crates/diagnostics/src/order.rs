@@ -1,6 +1,7 @@
 //! Sorting, quantiles and normal scores.
 
 use std::f64::consts::SQRT_2;
+use std::hint::select_unpredictable;
 
 use statrs::function::erf::erfc_inv;
 
@@ -82,18 +83,25 @@ pub(crate) fn quantile(sorted: &[Entry], probability: f64) -> f64 {
     below + place.fract() * (above - below)
 }
 
-/// Writes the distances of `sorted` from its median to `folded`, in ascending order.
+/// Writes the distances of an even number of `sorted` values from their median to `folded`, in ascending order.
 pub(crate) fn fold(sorted: &[Entry], folded: &mut Vec<Entry>) {
     let count = sorted.len();
     let median = (sorted[(count - 1) / 2].0 + sorted[count / 2].0) / 2.0;
     folded.resize(count, (0.0, 0));
-    let (mut low, mut high) = (0, count);
-    for slot in folded.iter_mut().rev() {
-        let takes_low = median - sorted[low].0 > sorted[high - 1].0 - median;
-        let (value, position) = sorted[if takes_low { low } else { high - 1 }];
-        *slot = ((value - median).abs(), position);
+    let entry = |at: usize| ((sorted[at].0 - median).abs(), sorted[at].1);
+    // Two merges, one inwards from the ends and one outwards from the middle, overlap their waits.
+    let (mut low, mut high) = (0, count - 1);
+    let (mut left, mut right) = (count / 2, count / 2);
+    let (near, far) = folded.split_at_mut(count / 2);
+    for (near, far) in near.iter_mut().zip(far.iter_mut().rev()) {
+        let takes_low = median - sorted[low].0 > sorted[high].0 - median;
+        *far = entry(select_unpredictable(takes_low, low, high));
         low += usize::from(takes_low);
         high -= usize::from(!takes_low);
+        let takes_left = median - sorted[left - 1].0 <= sorted[right].0 - median;
+        *near = entry(select_unpredictable(takes_left, left - 1, right));
+        left -= usize::from(takes_left);
+        right += usize::from(!takes_left);
     }
 }
 
@@ -132,6 +140,20 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+
+    #[test]
+    fn folding_keeps_every_draw_once_among_ties() {
+        let (mut rng, mut sorted, mut folded) = (ChainRng::new(2, 0), Vec::new(), Vec::new());
+        for round in 1..2000 {
+            let values: Vec<f64> =
+                (0..2 + 2 * (round % 9)).map(|_| rng.random_range(-2..round % 5).into()).collect();
+            Sorter::default().sort(&values, &mut sorted);
+            fold(&sorted, &mut folded);
+            assert!(folded.is_sorted_by_key(|entry| entry.0));
+            folded.sort_by_key(|entry| entry.1);
+            assert!(folded.iter().map(|entry| entry.1).eq(0..values.len()), "{values:?}");
+        }
+    }
 
     #[test]
     fn sorting_agrees_with_the_standard_library_on_any_spread() {

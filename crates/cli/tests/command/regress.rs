@@ -7,14 +7,28 @@ fn the_json_has_the_keys_of_the_contract_and_the_least_squares_answer() {
     let desk = Desk::new();
     desk.write("new.csv", "species;sex;flipper_length_mm\nGentoo;male;220,5\nAdelie;;190\n");
     let result = desk.run(&format!("{FIT} --json --loo --predict new.csv")).json(0);
-    assert_eq!([&result["rows_used"], &result["rows_dropped"], &result["divergences"]], [333, 11, 0]);
-    assert!(result["trusted"] == true && result["warnings"][0].as_str().unwrap().contains("11 of 344"));
+    assert_eq!(
+        [&result["rows_used"], &result["rows_dropped"], &result["divergences"]],
+        [333, 11, 0]
+    );
+    assert!(
+        result["trusted"] == true && result["warnings"][0].as_str().unwrap().contains("11 of 344")
+    );
     assert!(result["gradient_evaluations"].is_u64());
     assert!(["elpd", "se", "p", "max_k"].iter().all(|key| result["loo"][key].is_f64()));
 
-    let least_squares = [("Intercept", -365.817), ("flipper_length_mm", 20.025), ("species[Chinstrap]", -87.634), ("species[Gentoo]", 836.26), ("sex[male]", 530.381)];
-    for (row, (name, estimate)) in result["variables"].as_array().unwrap().iter().zip(least_squares) {
-        let [mean, error, ..] = ["mean", "mcse_mean", "sd", "q5", "q50", "q95", "ess_bulk", "ess_tail", "rhat"].map(|key| row[key].as_f64().unwrap());
+    let least_squares = [
+        ("Intercept", -365.817),
+        ("flipper_length_mm", 20.025),
+        ("species[Chinstrap]", -87.634),
+        ("species[Gentoo]", 836.26),
+        ("sex[male]", 530.381),
+    ];
+    for (row, (name, estimate)) in result["variables"].as_array().unwrap().iter().zip(least_squares)
+    {
+        let [mean, error, ..] =
+            ["mean", "mcse_mean", "sd", "q5", "q50", "q95", "ess_bulk", "ess_tail", "rhat"]
+                .map(|key| row[key].as_f64().unwrap());
         assert!(row["name"] == name && (mean - estimate).abs() < 4.0 * error, "{row}");
     }
     assert!((result["predictions"][0]["mean"].as_f64().unwrap() - 5416.3).abs() < 3.0);
@@ -24,10 +38,20 @@ fn the_json_has_the_keys_of_the_contract_and_the_least_squares_answer() {
 #[test]
 fn c33_a_file_from_a_spreadsheet_or_a_pipe_gives_the_same_bytes() {
     let desk = Desk::new();
-    let saved = format!("\u{feff}{}", desk.read("penguins.csv").trim_end().replace(',', ";").replace('.', ",").replace('\n', "\r\n"));
+    let saved = format!(
+        "\u{feff}{}",
+        desk.read("penguins.csv")
+            .trim_end()
+            .replace(',', ";")
+            .replace('.', ",")
+            .replace('\n', "\r\n")
+    );
     let clean = desk.run("regress bill_length_mm~bill_depth_mm*species penguins.csv");
     assert!(clean.stdout.contains("Trusted") && !clean.stderr.contains(['\r', '\u{1b}']));
-    assert_eq!(desk.pipe(&saved, "regress bill_length_mm~bill_depth_mm*species - --threads 1").stdout, clean.stdout);
+    assert_eq!(
+        desk.pipe(&saved, "regress bill_length_mm~bill_depth_mm*species - --threads 1").stdout,
+        clean.stdout
+    );
 }
 
 #[test]
@@ -41,9 +65,17 @@ fn bad_input_gets_status_2_and_its_place() {
     let desk = Desk::new();
     desk.run("regress body_mass~sex penguins.csv").assert_refused(&["did you mean `body_mass_g`"]);
     desk.run("regress y~x absent.csv").assert_refused(&["absent.csv"]);
-    desk.run("regress bill_depth_mm~sex penguins.csv --family poisson").assert_refused(&["`bill_depth_mm`", "line 2", "18.7"]);
+    desk.run("regress bill_depth_mm~sex penguins.csv --family poisson").assert_refused(&[
+        "`bill_depth_mm`",
+        "line 2",
+        "18.7",
+    ]);
     desk.write("new.csv", "species,sex,flipper_length_mm\nEmperor,male,300\n");
-    desk.run(&format!("{FIT} --predict new.csv")).assert_refused(&["new.csv", "`species`", "`Emperor`"]);
+    desk.run(&format!("{FIT} --predict new.csv")).assert_refused(&[
+        "new.csv",
+        "`species`",
+        "`Emperor`",
+    ]);
     desk.run(&format!("{FIT} --report penguins.csv")).assert_refused(&["not be replaced"]);
 }
 
@@ -55,6 +87,7 @@ fn another_run_is_replaced_only_on_request_and_then_wholly() {
     let read = desk.run("diagnose fit --json").json(0);
     assert_eq!((&read["variables"][3], &read["loo"]), (&first["variables"][3], &first["loo"]));
 
-    let second = desk.run(&format!("{FIT} --output fit --seed 2 --chains 2 --overwrite --json")).json(0);
+    let second =
+        desk.run(&format!("{FIT} --output fit --seed 2 --chains 2 --overwrite --json")).json(0);
     assert_eq!(desk.run("diagnose fit --json").json(0)["variables"], second["variables"]);
 }

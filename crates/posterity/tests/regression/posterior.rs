@@ -9,7 +9,12 @@ use rand::seq::SliceRandom;
 
 use crate::assert_refused;
 
-fn regression(formula: &str, table: &Table, family: Family, priors: &[&str]) -> posterity::Result<Regression> {
+fn regression(
+    formula: &str,
+    table: &Table,
+    family: Family,
+    priors: &[&str],
+) -> posterity::Result<Regression> {
     let priors: Vec<Prior> = priors.iter().map(|text| text.parse()).collect::<Result<_, _>>()?;
     Regression::new(Design::new(&Formula::with_columns(formula, table)?, table, family)?, &priors)
 }
@@ -28,7 +33,8 @@ fn assert_moments(row: &Row, mean: f64, sd: f64) {
 fn quadrature(low: f64, high: f64, ln_density: impl Fn(f64) -> f64) -> (f64, f64, f64) {
     let step = (high - low) / 20_000.0;
     let points = (0..20_000).map(|i| low + (f64::from(i) + 0.5) * step);
-    let [total, first, second] = [0, 1, 2].map(|power| points.clone().map(|x| x.powi(power) * ln_density(x).exp()).sum::<f64>());
+    let [total, first, second] = [0, 1, 2]
+        .map(|power| points.clone().map(|x| x.powi(power) * ln_density(x).exp()).sum::<f64>());
     (first / total, (second / total - (first / total).powi(2)).sqrt(), (total * step).ln())
 }
 
@@ -38,9 +44,16 @@ const LONGLEY: &str = include_str!("../../../../docs/data/longley.csv");
 fn collinear_columns_under_flat_priors_give_the_certified_estimates() {
     // NIST's estimates and standard errors. With a flat prior on sigma, t has 8 degrees of freedom
     // and the variance is 9/6 of the squared standard error.
-    let certified = [("Intercept", -3_482_258.634_60, 890_420.383_6), ("GNP", -0.035_819_179_292_6, 0.033_491_007_8), ("YEAR", 1_829.151_464_61, 455.478_499)];
+    let certified = [
+        ("Intercept", -3_482_258.634_60, 890_420.383_6),
+        ("GNP", -0.035_819_179_292_6, 0.033_491_007_8),
+        ("YEAR", 1_829.151_464_61, 455.478_499),
+    ];
     let table: Table = LONGLEY.parse().unwrap();
-    let flat: Vec<String> = ["Intercept", "sigma", "GNPDEFL", "GNP", "UNEMP", "ARMED", "POP", "YEAR"].map(|term| format!("{term}=flat")).into();
+    let flat: Vec<String> =
+        ["Intercept", "sigma", "GNPDEFL", "GNP", "UNEMP", "ARMED", "POP", "YEAR"]
+            .map(|term| format!("{term}=flat"))
+            .into();
     let flat: Vec<&str> = flat.iter().map(String::as_str).collect();
     let exact = fit(&regression("TOTEMP ~ .", &table, Family::Gaussian, &flat).unwrap());
     let by_default = fit(&regression("TOTEMP ~ .", &table, Family::Gaussian, &[]).unwrap());
@@ -53,11 +66,18 @@ fn collinear_columns_under_flat_priors_give_the_certified_estimates() {
 #[test]
 fn each_kind_of_prior_on_a_coefficient_gives_its_exact_posterior() {
     let table: Table = "y,x\n3,20\n1,10\n4,30\n9,40".parse().unwrap();
-    let ln_likelihood = |b: f64| [(3.0, 20.0), (1.0, 10.0), (4.0, 30.0), (9.0, 40.0)].iter().map(|(y, x)| y * b * x - (b * x).exp()).sum::<f64>();
+    let ln_likelihood = |b: f64| {
+        [(3.0, 20.0), (1.0, 10.0), (4.0, 30.0), (9.0, 40.0)]
+            .iter()
+            .map(|(y, x)| y * b * x - (b * x).exp())
+            .sum::<f64>()
+    };
     type Case = (&'static str, f64, f64, fn(f64) -> f64);
     let cases: [Case; 6] = [
         ("x=normal(0.03, 0.01)", -0.1, 0.1, |b| -0.5 * ((b - 0.03) / 0.01).powi(2)),
-        ("x=student-t(3, 0.02, 5e-3)", -0.1, 0.1, |b| -2.0 * (((b - 0.02) / 0.005).powi(2) / 3.0).ln_1p()),
+        ("x=student-t(3, 0.02, 5e-3)", -0.1, 0.1, |b| {
+            -2.0 * (((b - 0.02) / 0.005).powi(2) / 3.0).ln_1p()
+        }),
         ("x=uniform(-1, 0.05)", -0.1, 0.05, |_| 0.0),
         ("x=exponential(100)", 0.0, 0.1, |b| -100.0 * b),
         ("x=Gamma(4, 200)", 0.0, 0.1, |b| 3.0 * b.ln() - 200.0 * b),
@@ -73,28 +93,56 @@ fn each_kind_of_prior_on_a_coefficient_gives_its_exact_posterior() {
 #[test]
 fn the_density_integrates_to_the_evidence_on_the_scale_of_the_data() {
     let table: Table = "y\n120\n340\n95".parse().unwrap();
-    let mut target = regression("y ~ 1", &table, Family::Gaussian, &["Intercept=normal(100, 50)", "sigma=uniform(79.999, 80.001)"]).unwrap();
+    let mut target = regression(
+        "y ~ 1",
+        &table,
+        Family::Gaussian,
+        &["Intercept=normal(100, 50)", "sigma=uniform(79.999, 80.001)"],
+    )
+    .unwrap();
     // Normal with mean 100 and covariance 80² I + 50² J.
     let (squares, sum) = (20f64.powi(2) + 240f64.powi(2) + 25.0, 255f64);
-    let exact = -0.5 * ((squares - sum * sum * 2500.0 / 13_900.0) / 6400.0 + (6400f64.powi(2) * 13_900.0).ln() + 3.0 * std::f64::consts::TAU.ln());
+    let exact = -0.5
+        * ((squares - sum * sum * 2500.0 / 13_900.0) / 6400.0
+            + (6400f64.powi(2) * 13_900.0).ln()
+            + 3.0 * std::f64::consts::TAU.ln());
     let grid = |half: f64| (0..200).map(move |i| half * ((f64::from(i) + 0.5) / 100.0 - 1.0));
-    let total: f64 = grid(5.0).flat_map(|a| grid(20.0).map(move |b| [a, b])).map(|x| target.ln_density(&x).unwrap().exp()).sum();
+    let total: f64 = grid(5.0)
+        .flat_map(|a| grid(20.0).map(move |b| [a, b]))
+        .map(|x| target.ln_density(&x).unwrap().exp())
+        .sum();
     assert!(((total * 0.05 * 0.2).ln() - exact).abs() < 1e-6);
 }
 
 /// Columns `y`, `count`, `x`, `z`, `f`, `g` and `h`, the last nested in `g`.
 fn simulate(seed: u64) -> Vec<(&'static str, Vec<f64>)> {
     let mut rng = ChainRng::new(seed, 0);
-    let mut noise = || -> Vec<f64> { (0..120).map(|_| (0..3).map(|_| rng.random_range(-1.0..1.0)).sum()).collect() };
+    let mut noise = || -> Vec<f64> {
+        (0..120).map(|_| (0..3).map(|_| rng.random_range(-1.0..1.0)).sum()).collect()
+    };
     let (x, z, e, u) = (noise(), noise(), noise(), noise());
-    let y: Vec<f64> = (0..120).map(|i| x[i] - 0.5 * x[i] * z[i] + u[i % 12] + u[20 + i % 12] * x[i] + u[40 + i % 24] + e[i]).collect();
+    let y: Vec<f64> = (0..120)
+        .map(|i| {
+            x[i] - 0.5 * x[i] * z[i] + u[i % 12] + u[20 + i % 12] * x[i] + u[40 + i % 24] + e[i]
+        })
+        .collect();
     let cycle = |length: u8| (0..120).map(|i| f64::from(i % length)).collect();
     let count = y.iter().map(|y| (0.4 * y).exp().round()).collect();
-    vec![("y", y), ("count", count), ("x", x), ("z", z), ("f", cycle(5)), ("g", cycle(12)), ("h", cycle(24))]
+    vec![
+        ("y", y),
+        ("count", count),
+        ("x", x),
+        ("z", z),
+        ("f", cycle(5)),
+        ("g", cycle(12)),
+        ("h", cycle(24)),
+    ]
 }
 
 fn table_of(columns: &[(&str, Vec<f64>)]) -> Table {
-    columns.iter().fold(Table::new(), |table, (name, values)| table.with_numbers(name, values.clone()).unwrap())
+    columns.iter().fold(Table::new(), |table, (name, values)| {
+        table.with_numbers(name, values.clone()).unwrap()
+    })
 }
 
 const FORMULAS: [(&str, Family); 3] = [
@@ -104,13 +152,19 @@ const FORMULAS: [(&str, Family); 3] = [
 ];
 
 /// The density and the named values at one point, which is the same point whatever the units.
-fn probe(formula: &str, columns: &[(&str, Vec<f64>)], family: Family) -> (f64, impl Fn(&str) -> f64 + use<>) {
+fn probe(
+    formula: &str,
+    columns: &[(&str, Vec<f64>)],
+    family: Family,
+) -> (f64, impl Fn(&str) -> f64 + use<>) {
     let mut target = regression(formula, &table_of(columns), family, &[]).unwrap();
     let x = target.starting_point(&mut ChainRng::new(5, 0)).unwrap();
     let mut row = vec![0.0; target.names().len()];
     target.constrain(&x, &mut row).unwrap();
     let ln_density = target.ln_density(&x).unwrap();
-    (ln_density, move |name: &str| row[target.names().iter().position(|other| other == name).unwrap()])
+    (ln_density, move |name: &str| {
+        row[target.names().iter().position(|other| other == name).unwrap()]
+    })
 }
 
 #[track_caller]
@@ -123,7 +177,8 @@ fn units_origins_and_order_change_the_posterior_only_as_they_should() {
     for (seed, (formula, family)) in (0..12).zip(FORMULAS.into_iter().cycle()) {
         let (mut rng, plain) = (ChainRng::new(seed, 1), simulate(seed));
         let mut unit = || 10f64.powf(rng.random_range(-40.0..40.0));
-        let (x_unit, y_unit, origin) = (unit(), if family == Family::NegativeBinomial { 1.0 } else { unit() }, 2000.0);
+        let (x_unit, y_unit, origin) =
+            (unit(), if family == Family::NegativeBinomial { 1.0 } else { unit() }, 2000.0);
         let mut order: Vec<usize> = (0..120).collect();
         order.shuffle(&mut rng);
         let change = |name: &str, value: f64| match name {
@@ -131,16 +186,26 @@ fn units_origins_and_order_change_the_posterior_only_as_they_should() {
             "y" => (value - 1e4) * y_unit,
             _ => value,
         };
-        let changed: Vec<_> = plain.iter().rev().map(|(name, values)| (*name, order.iter().map(|&row| change(name, values[row])).collect())).collect();
+        let changed: Vec<_> = plain
+            .iter()
+            .rev()
+            .map(|(name, values)| {
+                (*name, order.iter().map(|&row| change(name, values[row])).collect())
+            })
+            .collect();
 
-        let ((density, before), (new_density, after)) = (probe(formula, &plain, family), probe(formula, &changed, family));
+        let ((density, before), (new_density, after)) =
+            (probe(formula, &plain, family), probe(formula, &changed, family));
         assert_close(new_density + 120.0 * y_unit.ln(), density);
         assert_close(after("x") * x_unit / y_unit, before("x"));
         assert_close(after("x:z") * x_unit / y_unit, before("x:z"));
         assert_close(after("z") / y_unit, before("z") - origin * before("x:z"));
         if formula.contains("1 + x") {
             assert_close(after("sd(x|g)") * x_unit / y_unit, before("sd(x|g)"));
-            assert_close(after("Intercept|g[3]") / y_unit, before("Intercept|g[3]") - origin * before("x|g[3]"));
+            assert_close(
+                after("Intercept|g[3]") / y_unit,
+                before("Intercept|g[3]") - origin * before("x|g[3]"),
+            );
         }
     }
 }
@@ -148,45 +213,65 @@ fn units_origins_and_order_change_the_posterior_only_as_they_should() {
 #[test]
 fn the_reported_variables_give_the_likelihood_that_was_sampled() {
     let table = table_of(&simulate(1));
-    let others = [("count ~ 0 + x + offset(z) + (x || g) + (1 | h)", Family::Poisson), ("count / I(count + 2) ~ z + (x + z | g)", Family::Binomial), ("y ~ 0 + (1 | g / f)", Family::Gaussian)];
+    let others = [
+        ("count ~ 0 + x + offset(z) + (x || g) + (1 | h)", Family::Poisson),
+        ("count / I(count + 2) ~ z + (x + z | g)", Family::Binomial),
+        ("y ~ 0 + (1 | g / f)", Family::Gaussian),
+    ];
     for (formula, family) in FORMULAS.into_iter().chain(others) {
-        let priors: &[&str] = if formula.contains("* z") { &["z=half_normal(1)", "x=cauchy(1, 2)"] } else { &[] };
+        let priors: &[&str] =
+            if formula.contains("* z") { &["z=half_normal(1)", "x=cauchy(1, 2)"] } else { &[] };
         let mut target = regression(formula, &table, family, priors).unwrap();
         let x = target.starting_point(&mut ChainRng::new(1, 0)).unwrap();
         check_gradient(&mut target, &x).unwrap();
         let mut row = posterity::ndarray::Array3::zeros((1, 1, target.names().len()));
         target.constrain(&x, row.as_slice_mut().unwrap()).unwrap();
-        let draws = posterity::Draws::new(target.outputs(), row, posterity::core::Origin::Exact).unwrap();
+        let draws =
+            posterity::Draws::new(target.outputs(), row, posterity::core::Origin::Exact).unwrap();
         let all = target.with_ln_likelihoods(&draws).unwrap();
-        assert_close(all.values().iter().skip(target.names().len()).sum(), target.ln_likelihood(&x).unwrap());
+        assert_close(
+            all.values().iter().skip(target.names().len()).sum(),
+            target.ln_likelihood(&x).unwrap(),
+        );
     }
 }
 
 #[test]
 fn a_new_group_is_drawn_from_the_population() {
-    let target = regression("y ~ x + (1 + x | g)", &table_of(&simulate(2)), Family::Gaussian, &[]).unwrap();
+    let target =
+        regression("y ~ x + (1 + x | g)", &table_of(&simulate(2)), Family::Gaussian, &[]).unwrap();
     let fit = fit(&target);
     let new: Table = "g,x\n3,2\nunseen,2\n3,NA".parse().unwrap();
     let predictions = target.predict(fit.draws(), &new, 1).unwrap();
 
     let get = |name: &str| fit.draws().get(name).unwrap().to_owned();
-    let (population, noise) = (get("Intercept") + get("x") * 2.0, get("sigma").pow2().mean().unwrap());
+    let (population, noise) =
+        (get("Intercept") + get("x") * 2.0, get("sigma").pow2().mean().unwrap());
     let known = &population + get("Intercept|g[3]") + get("x|g[3]") * 2.0;
     let (a, b) = (get("sd(Intercept|g)"), get("sd(x|g)") * 2.0);
     let between = (a.pow2() + b.pow2() + a * b * get("cor(Intercept,x|g)") * 2.0).mean().unwrap();
-    for (prediction, (centre, extra)) in predictions.iter().zip([(known, 0.0), (population, between)]) {
+    for (prediction, (centre, extra)) in
+        predictions.iter().zip([(known, 0.0), (population, between)])
+    {
         let sd = (centre.var(0.0) + noise + extra).sqrt();
         assert!((prediction.mean - centre.mean().unwrap()).abs() < 4.0 * sd / 16_000f64.sqrt());
-        assert!((prediction.sd / sd - 1.0).abs() < 0.03 && ((prediction.q95 - prediction.q5) / (3.29 * sd) - 1.0).abs() < 0.05);
+        assert!(
+            (prediction.sd / sd - 1.0).abs() < 0.03
+                && ((prediction.q95 - prediction.q5) / (3.29 * sd) - 1.0).abs() < 0.05
+        );
     }
     assert!(predictions[2].mean.is_nan());
 }
 
 #[test]
 fn dependent_columns_are_named_and_their_sum_is_still_estimated() {
-    let target = regression("y ~ x + I(2 * x)", &table_of(&simulate(3)), Family::Gaussian, &[]).unwrap();
+    let target =
+        regression("y ~ x + I(2 * x)", &table_of(&simulate(3)), Family::Gaussian, &[]).unwrap();
     assert!(target.warnings()[0].contains("I(2*x)"));
-    let (both, alone) = (fit(&target), fit(&regression("y ~ x", &table_of(&simulate(3)), Family::Gaussian, &[]).unwrap()));
+    let (both, alone) = (
+        fit(&target),
+        fit(&regression("y ~ x", &table_of(&simulate(3)), Family::Gaussian, &[]).unwrap()),
+    );
     let sum = &both.draws().get("x").unwrap() + &both.draws().get("I(2*x)").unwrap() * 2.0;
     let alone = alone.summary().get("x").unwrap();
     assert!((sum.mean().unwrap() - alone.mean).abs() < 0.05 * alone.sd);

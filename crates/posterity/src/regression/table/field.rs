@@ -89,13 +89,7 @@ impl<'a> Field<'a> {
 
     /// The trimmed cells of a text column; none for a missing one.
     fn cells(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
-        let places = match &self.table.columns[self.index] {
-            Cells::Text(places) => &places[..],
-            Cells::Numbers(_) => &[],
-        };
-        let text = &self.table.text;
-        places.iter().map(move |place| {
-            let cell = trim(&text[place.clone()]);
+        self.table.cells(self.index).map(trim).map(|cell| {
             (cell.ends_with(|c: char| c.is_ascii_digit()) || !is_missing(cell)).then_some(cell)
         })
     }
@@ -235,7 +229,7 @@ impl<'a> Field<'a> {
     /// The distinct cells. Numbers and dates sort by value, whatever their spelling.
     pub fn levels(&self) -> Result<Levels> {
         let raw = match &self.table.columns[self.index] {
-            Cells::Text(_) => distinct(self.cells()),
+            Cells::Text { .. } => distinct(self.cells()),
             Cells::Numbers(values) => {
                 let cells: Vec<_> =
                     values.iter().map(|x| (!x.is_nan()).then(|| x.to_string())).collect();

@@ -7,8 +7,6 @@ mod layout;
 mod number;
 mod read;
 
-use std::ops::Range;
-
 use posterity_core::{Error, Result};
 
 pub use date::DateOrder;
@@ -32,7 +30,9 @@ use super::suggest::unknown;
 pub struct Table {
     names: Vec<String>,
     columns: Vec<Cells>,
+    /// All text cells end to end, and where each ends.
     text: String,
+    ends: Vec<u32>,
     rows: usize,
     /// Each row's line in the file, if there was one.
     lines: Vec<usize>,
@@ -46,8 +46,11 @@ pub struct Table {
 #[derive(Clone, Debug)]
 enum Cells {
     Numbers(Vec<f64>),
-    /// Places in the table's text.
-    Text(Vec<Range<usize>>),
+    /// Which of the table's text cells is in the first row, and how far apart the rows are.
+    Text {
+        first: usize,
+        stride: usize,
+    },
 }
 
 impl Table {
@@ -68,8 +71,13 @@ impl Table {
         name: &str,
         cells: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self> {
-        let places: Vec<_> = cells.into_iter().map(|cell| self.store(cell.as_ref())).collect();
-        self.with(name, places.len(), Cells::Text(places))
+        let first = self.ends.len();
+        for cell in cells {
+            self.text.push_str(cell.as_ref());
+            self.ends.push(end_at(self.text.len())?);
+        }
+        let rows = self.ends.len() - first;
+        self.with(name, rows, Cells::Text { first, stride: 1 })
     }
 
     fn with(mut self, name: &str, rows: usize, cells: Cells) -> Result<Self> {
@@ -89,10 +97,17 @@ impl Table {
         Ok(self)
     }
 
-    fn store(&mut self, cell: &str) -> Range<usize> {
-        let start = self.text.len();
-        self.text.push_str(cell);
-        start..self.text.len()
+    /// The cells of a text column, and none of a numeric one.
+    fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        let (first, stride, rows) = match self.columns[column] {
+            Cells::Text { first, stride } => (first, stride, self.rows),
+            Cells::Numbers(_) => (0, 0, 0),
+        };
+        (0..rows).map(move |row| {
+            let cell = first + row * stride;
+            let start = cell.checked_sub(1).map_or(0, |before| self.ends[before]);
+            &self.text[start as usize..self.ends[cell] as usize]
+        })
     }
 
     /// The number of rows.
@@ -137,13 +152,13 @@ impl Table {
     }
 
     fn unknown_column(&self, name: &str) -> Error {
-        let in_row = |row: usize| {
-            self.columns.iter().any(|column| {
-                matches!(column, Cells::Text(places) if self.text[places[row].clone()].trim() == name)
-            })
+        let row_in = |column| {
+            self.cells(column)
+                .take(self.lines.len().min(layout::SAMPLE))
+                .position(|cell| cell.trim() == name)
         };
         let above = self.titles.iter().find(|(_, cells)| cells.iter().any(|cell| cell == name));
-        let below = (0..self.lines.len().min(layout::SAMPLE)).find(|&row| in_row(row));
+        let below = (0..self.columns.len()).filter_map(row_in).min();
         match above.map(|title| title.0).or(below.map(|row| self.lines[row])) {
             Some(line) => Error::Unknown {
                 kind: "column",
@@ -168,4 +183,9 @@ impl Table {
             None => format!("row {}", row + 1),
         }
     }
+}
+
+fn end_at(byte: usize) -> Result<u32> {
+    byte.try_into()
+        .map_err(|_| Error::Invalid("a table cannot hold more than 4 GiB of text".into()))
 }

@@ -12,12 +12,17 @@ pub enum DecimalMark {
 }
 
 /// `cell` as a number, infinities included.
+#[inline]
 pub(super) fn parse(cell: &str, mark: DecimalMark) -> Option<f64> {
     if mark == DecimalMark::Point
         && let Ok(value) = cell.parse::<f64>()
     {
         return Some(value).filter(|value| !value.is_nan());
     }
+    parse_decorated(cell, mark)
+}
+
+fn parse_decorated(cell: &str, mark: DecimalMark) -> Option<f64> {
     if cell.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }

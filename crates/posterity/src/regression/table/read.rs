@@ -10,7 +10,7 @@ use posterity_core::{Error, Result};
 
 use super::field::clean;
 use super::layout::{Layout, Records};
-use super::{Cells, DateOrder, DecimalMark, Table, number};
+use super::{Cells, DateOrder, DecimalMark, Table, end_at, number};
 
 /// Settles what a file leaves ambiguous. By default everything is inferred.
 #[derive(Clone, Debug, Default)]
@@ -52,22 +52,21 @@ impl Table {
             table.names.pop();
         }
         let width = table.names.len();
-        let mut columns = vec![Vec::new(); width];
         let mut records = Records::after_line(&text, layout.header_line - 1, layout.delimiter);
         let mut record = StringRecord::new();
         records.next(&mut record);
         while let Some(line) = records.next(&mut record) {
             check_width(&record, width, line, &records)?;
-            let start = table.store(record.as_slice()).start;
-            for (index, column) in columns.iter_mut().enumerate() {
-                let place = record.range(index).expect("the width was checked");
-                column.push(start + place.start..start + place.end);
-            }
+            let start = table.text.len();
+            let end = |index| record.range(index).expect("the width was checked").end;
+            table.text.push_str(&record.as_slice()[..end(width - 1)]);
+            end_at(table.text.len())?;
+            table.ends.extend((0..width).map(|index| (start + end(index)) as u32));
             table.lines.push(line);
         }
         records.check_quotes()?;
         table.rows = table.lines.len();
-        table.columns = columns.into_iter().map(Cells::Text).collect();
+        table.columns = (0..width).map(|first| Cells::Text { first, stride: width }).collect();
         if table.rows == 0 {
             return Err(Error::Invalid("the file has a header but no rows".into()));
         }
@@ -78,16 +77,14 @@ impl Table {
     /// A row of sums would pass for an observation wherever its label's column goes unused.
     fn refuse_totals(&self) -> Result<()> {
         let last = self.rows - 1;
-        for column in &self.columns {
-            let Cells::Text(places) = column else { continue };
-            let cell = |row: usize| self.text[places[row].clone()].trim();
-            let label = cell(last).trim_end_matches(':').to_lowercase();
+        for column in 0..self.columns.len() {
+            let cell = self.cells(column).nth(last).unwrap_or("").trim();
+            let label = cell.trim_end_matches(':').to_lowercase();
             let is_total = matches!(label.as_str(), "total" | "totals" | "grand total" | "sum");
-            if is_total && (0..last).all(|row| cell(row) != cell(last)) {
+            if is_total && self.cells(column).take(last).all(|other| other.trim() != cell) {
                 return Err(Error::Invalid(format!(
-                    "line {} is labelled `{}`, so it looks like a row of totals; delete it, or rename it if it is an observation",
-                    self.lines[last],
-                    cell(last)
+                    "line {} is labelled `{cell}`, so it looks like a row of totals; delete it, or rename it if it is an observation",
+                    self.lines[last]
                 )));
             }
         }
