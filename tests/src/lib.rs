@@ -30,6 +30,10 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/samplers.md")]
     mod samplers {}
+    #[doc = include_str!("../../docs/diagnostics.md")]
+    mod diagnostics {}
+    #[doc = include_str!("../../docs/regression.md")]
+    mod regression {}
     #[doc = include_str!("../../docs/validation.md")]
     mod validation {}
 }

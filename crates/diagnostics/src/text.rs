@@ -59,7 +59,8 @@ impl Precision {
             return format!("{sign}{digits:0<width$}", width = exponent as usize + 1);
         }
         let point = if digits.len() > 1 { "." } else { "" };
-        format!("{sign}{}{point}{}e{exponent}", &digits[..1], &digits[1..])
+        let power = if exponent == 0 { String::new() } else { format!("e{exponent}") };
+        format!("{sign}{}{point}{}{power}", &digits[..1], &digits[1..])
     }
 }
 

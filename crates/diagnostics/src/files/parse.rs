@@ -1,6 +1,6 @@
 //! One file's settings, header and rows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use csv::{ReaderBuilder, StringRecord};
 use posterity_core::{Error, Result};
@@ -20,6 +20,8 @@ pub(super) struct File {
     delimiter: char,
     /// The labels of chains that are named and not numbered.
     labels: Vec<String>,
+    /// The first word in each column that has any, with its line.
+    words: BTreeMap<usize, (String, usize)>,
 }
 
 /// Whether `heading` is that of a column that tells chains apart.
@@ -39,6 +41,7 @@ impl File {
             warnings: Vec::new(),
             delimiter: ',',
             labels: Vec::new(),
+            words: BTreeMap::new(),
         };
         let text = str::from_utf8(bytes).map_err(|error| {
             let line =
@@ -62,6 +65,11 @@ impl File {
             } else if line.chars().all(|c| c.is_whitespace() || c == file.delimiter) {
             } else if file.header_line == 0 {
                 file.read_header(line, number)?;
+            } else if file.lines.is_empty() && file.follows_title(line) {
+                let title = file.header_line;
+                file.warnings.push(format!("{name}, line {title}: this was skipped as a title."));
+                file.read_header(line, number)?;
+                file.read_header(line, number)?;
             } else {
                 let last_cell = line.rsplit(file.delimiter).next().map_or(0, str::len);
                 // A sampler ends every line, so without that end its last number may be short of digits.
@@ -80,6 +88,15 @@ impl File {
                     file.read_row(line, number)?;
                 }
             }
+        }
+        for (column, (word, line)) in std::mem::take(&mut file.words) {
+            if file.is_stan() || (0..file.lines.len()).any(|row| !file.row(row)[column].is_nan()) {
+                let message =
+                    format!("`{word}` in column `{}` is not a number", file.header[column]);
+                return Err(file.fault(line, &message));
+            }
+            let heading = std::mem::take(&mut file.header[column]);
+            file.warnings.push(format!("{name}: the column `{heading}` is text, and was skipped."));
         }
         file.check_settings()?;
         let is_saved = matches!(file.setting("save_warmup"), Some("1" | "true"));
@@ -157,7 +174,19 @@ impl File {
         reader.records().flatten().next().unwrap_or_default()
     }
 
+    /// Whether `line` is all names, and has more of them than what was taken for the header.
+    fn follows_title(&self, line: &str) -> bool {
+        let cells = || {
+            line.split([',', ';', '\t'])
+                .map(|cell| cell.trim().trim_matches('"'))
+                .filter(|cell| !cell.is_empty())
+        };
+        cells().all(|cell| cell.parse::<f64>().is_err())
+            && cells().count() > self.header.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
     fn read_header(&mut self, line: &str, number: usize) -> Result<()> {
+        self.header.clear();
         self.delimiter = ['\t', ';'].into_iter().find(|&c| line.contains(c)).unwrap_or(',');
         self.header_line = number;
         for cell in &self.cells(line) {
@@ -194,7 +223,7 @@ impl File {
             );
             count = cells.len();
             for (column, cell) in cells.into_iter().enumerate().filter(|_| count == width) {
-                let value = self.read_cell(cell.trim(), column, number)?;
+                let value = self.read_cell(cell.trim(), column, number);
                 self.values.push(value);
             }
         }
@@ -208,23 +237,23 @@ impl File {
         Ok(())
     }
 
-    fn read_cell(&mut self, cell: &str, column: usize, line: usize) -> Result<f64> {
+    fn read_cell(&mut self, cell: &str, column: usize, line: usize) -> f64 {
         let heading = &self.header[column];
         // Draws are never written with thousands grouped, so a comma is a decimal mark.
         let number = cell.parse().or_else(|_| cell.replace(',', ".").parse());
         match (number, cell.to_ascii_lowercase().as_str()) {
-            (Ok(value), _) => Ok(value),
-            (_, "" | "na") => Ok(f64::NAN),
-            (_, word @ ("true" | "false")) => Ok(f64::from(word == "true")),
-            _ if heading.is_empty() => Ok(f64::NAN),
+            (Ok(value), _) => value,
+            (_, "" | "na") => f64::NAN,
+            (_, word @ ("true" | "false")) => f64::from(word == "true"),
+            _ if heading.is_empty() => f64::NAN,
             _ if is_chain(heading) && self.labels.len() < 10_000 => {
                 let known = self.labels.iter().position(|label| label == cell);
                 self.labels.extend(known.is_none().then(|| cell.to_owned()));
-                Ok(0.5 + known.unwrap_or(self.labels.len() - 1) as f64)
+                0.5 + known.unwrap_or(self.labels.len() - 1) as f64
             }
             _ => {
-                let cell: String = cell.chars().take(40).collect();
-                Err(self.fault(line, &format!("`{cell}` in column `{heading}` is not a number")))
+                self.words.entry(column).or_insert_with(|| (cell.chars().take(40).collect(), line));
+                f64::NAN
             }
         }
     }

@@ -120,7 +120,8 @@ fn a_file_of_format_1_stays_readable() {
 
 #[test]
 fn plain_files_give_the_same_chains_however_they_are_laid_out() {
-    let layouts: [&[&str]; 4] = [
+    let layouts: [&[&str]; 5] = [
+        &["Run 7\n\nchain,a,note,b\n1,1.5,ok,2\n1,3,,4\n2,5,ok,6\n2,7,ok,8\n"],
         &["a,b\n1.5,2\n3,4\n", "\u{feff}\"b\",\"a\"\r\n6,5\r\n8, 7"],
         &["chain,draw,a,b\n1,1,7,8\n0,0,1.5,2\n1,0,5,6\n0,1,3,4\n"],
         &[
