@@ -63,10 +63,13 @@ fn check(posterior: &Posterior, seed: u64) -> Result<(String, bool)> {
     }
     let (worst, what) =
         errors.iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no reference moments")?;
-    Ok((
-        format!("worst of {} moments: {what}, {worst:.2} standard errors off", errors.len()),
-        *worst <= LIMIT,
-    ))
+    let typical =
+        (errors.iter().map(|error| error.0.powi(2)).sum::<f64>() / errors.len() as f64).sqrt();
+    let detail = format!(
+        "{} moments are {typical:.2} standard errors off (rms); at worst {worst:.2}, the {what}",
+        errors.len()
+    );
+    Ok((detail, *worst <= LIMIT))
 }
 
 fn main() -> Result<ExitCode> {
