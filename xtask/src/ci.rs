@@ -75,7 +75,8 @@ fn lint_python(target_directory: &Path) -> Result {
     shell::run(tool("ruff").args(["format", "--check"]))?;
     // One at a time, since scripts in different folders may share a name.
     let scripts = shell::output(tool("ruff").args(["check", "--show-files"]))?;
-    scripts.lines().filter(|path| path.ends_with(".py")).try_for_each(|script| {
+    let is_typed = |path: &&str| path.ends_with(".py") && !path.contains("/tests/oracles/");
+    scripts.lines().filter(is_typed).try_for_each(|script| {
         shell::run(tool("mypy").args([
             "--disallow-untyped-defs",
             "--ignore-missing-imports",

@@ -30,10 +30,7 @@ fn main() -> Result {
         messages.flatten().find_map(|message| Some(message["executable"].as_str()?.to_owned()));
 
     let mut pytest = python.command();
-    pytest
-        .args(["-B", "-m", "pytest", "--quiet", "-p", "no:cacheprovider"])
-        .arg(folder)
-        .args(std::env::args().skip(1));
+    pytest.args(["-B", "-m", "pytest", "--quiet", "-p", "no:cacheprovider"]).arg(folder);
     pytest
         .env("POSTERITY", posterity.ok_or("the command did not build")?)
         .env("STAN_REGRESSION", stan);

@@ -2,7 +2,7 @@
 
 use posterity_core::{Error, Result};
 
-use crate::simd::{Lanes, map};
+use crate::simd::{LANES, Lanes, map};
 use crate::special::ln_sum_exp;
 use crate::{Real, vectorize};
 
@@ -108,11 +108,17 @@ fn likely_floor(values: &[f64], count: usize) -> f64 {
 fn fit(excesses: &[f64]) -> Option<(f64, f64)> {
     let count = excesses.len() as f64;
     let shape_at = |theta: f64| {
-        let (packs, rest) = excesses.as_chunks();
+        let (pairs, rest) = excesses.as_chunks::<{ 2 * LANES }>();
         let sum = vectorize!(simd => {
-            let mut sum = (Lanes::padded(simd, rest, 0.0) * -theta).ln_1p();
-            for pack in packs {
-                sum = sum + (Lanes::new(simd, *pack) * -theta).ln_1p();
+            let mut sum = Lanes::splat(simd, 0.0);
+            for part in rest.chunks(LANES) {
+                sum = sum + (Lanes::padded(simd, part, 0.0) * -theta).ln_1p();
+            }
+            // One logarithm serves two factors.
+            for pair in pairs {
+                let packs = pair.as_chunks().0;
+                let (a, b) = (Lanes::new(simd, packs[0]) * -theta, Lanes::new(simd, packs[1]) * -theta);
+                sum = sum + a.times_plus(b, a + b).ln_1p();
             }
             sum.sum()
         });

@@ -62,8 +62,8 @@ fn race(shape: &Shape, stan: &Stan, program: &Program) -> Result<Case> {
     let ours = median((1..=seeds).map(rate).collect::<Result<Vec<_>>>()?);
 
     let mut entrants = Vec::new();
-    // With this many rows in each group, the non-centred form is far behind.
-    let forms = if shape.levels[0] == 0 || shape.rows >= LARGE { 1 } else { 2 };
+    // With a hundred rows in each group, the non-centred form is far behind.
+    let forms = if shape.levels[0] == 0 || shape.rows >= 100 * shape.levels[0] { 1 } else { 2 };
     for (centred, label) in [(1, ""), (0, " (non-centred)")].into_iter().take(forms) {
         data.stan["centred"] = centred.into();
         let posterior = Posterior::for_peers("regress", &data.stan);
@@ -76,7 +76,7 @@ fn race(shape: &Shape, stan: &Stan, program: &Program) -> Result<Case> {
     let mut race = Race::with_rate(entrants[0].0.columns.clone(), ours, seeds);
     for (stanli, posterior, label) in &entrants {
         let gradient = stan::faster(program.compiled(posterior)?, Some(stanli.gradient));
-        for adaptation in Adaptation::ALL.into_iter().rev() {
+        for adaptation in Adaptation::ALL {
             race.enter(format!("nutpie {adaptation}{label}"), |seed, limit| {
                 let sampler = || move |x: &[f64], slopes: &mut [f64]| gradient.call(x, slopes);
                 let run = nutpie::sample(adaptation, gradient.dim, sampler, seed, limit)?;
@@ -123,6 +123,7 @@ fn suite() -> Result {
             "crossed logistic, 1,000 rows in 50 × 20 groups",
             grouped(Bernoulli, 1000, [50, 20], false),
         ),
+        ("intercepts, 10,000 rows in 100 groups", grouped(Gaussian, 10_000, [100, 0], false)),
         ("intercepts, 100,000 rows in 500 groups", grouped(Gaussian, 100_000, [500, 0], false)),
     ];
     for (name, shape) in cases {
