@@ -122,7 +122,9 @@ pub fn interrupt(run: Run<Means, Walk>, steps: usize) {
     let run = run.threads(1).cancel_with(&cancel);
     let outcome: Result<Draws> = run
         .on_progress(move |progress| {
-            (progress.done == steps).then(|| cancel.cancel()).unwrap_or(())
+            if progress.done == steps {
+                cancel.cancel();
+            }
         })
         .sample(steps + 1);
     assert!(matches!(outcome, Err(Error::Cancelled)), "{outcome:?}");
