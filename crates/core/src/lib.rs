@@ -17,6 +17,7 @@
 mod closure;
 mod compose;
 mod discrete;
+mod conjugate;
 mod draws;
 mod error;
 mod gradient_check;
@@ -29,6 +30,7 @@ mod target;
 pub use closure::Density;
 pub use compose::{Block, OnBlock};
 pub use discrete::{Discrete, MixedPoint};
+pub use conjugate::{Conjugate, DrawParameter};
 pub use draws::{Column, Draws, Origin, Role};
 pub use error::{Error, Result};
 pub use gradient_check::check_gradient;

@@ -17,6 +17,11 @@ pub(crate) trait Formula<const N: usize, const K: usize> {
 
     fn join<T: Real>(terms: [T; K], x: T) -> T;
 
+    /// The log survival function, if it is elementary.
+    fn ln_beyond<T: Real>(_parameters: [T; N], _x: T) -> Option<T> {
+        None
+    }
+
     /// Any condition that ties the parameters together.
     fn check(&self) -> Result<()> {
         Ok(())
@@ -133,6 +138,10 @@ macro_rules! family {
                 <Self as $crate::formula::Formula<$n, $k>>::join(terms, x)
             }
 
+            fn survival_formula<T: posterity_math::Real>(parameters: [T; $n], x: T) -> Option<T> {
+                <Self as $crate::formula::Formula<$n, $k>>::ln_beyond(parameters, x)
+            }
+
             fn from_parameters([$($parameter),+]: [f64; $n]) -> posterity_core::Result<Self> {
                 Self::new($($parameter),+)
             }
@@ -147,7 +156,10 @@ macro_rules! family {
 
 /// Implements `Deserialize` by passing the stored fields to `new`, so that both check alike.
 macro_rules! load_through_new {
-    ($type:ident { $($field:ident: $field_type:ty),+ }) => {
+    ($type:ident { $($fields:tt)+ }) => {
+        $crate::formula::load_through_new!($type::new { $($fields)+ });
+    };
+    ($type:ident::$new:ident { $($field:ident: $field_type:ty),+ }) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
                 #[derive(serde::Deserialize)]
@@ -156,7 +168,7 @@ macro_rules! load_through_new {
                     $($field: $field_type),+
                 }
                 let stored = Stored::deserialize(from)?;
-                Self::new($(stored.$field),+).map_err(serde::de::Error::custom)
+                Self::$new($(stored.$field),+).map_err(serde::de::Error::custom)
             }
         }
     };
@@ -175,4 +187,62 @@ macro_rules! draws {
     };
 }
 
-pub(crate) use {draws, family, load_through_new};
+/// The methods of `Univariate` that a family's formula gives.
+macro_rules! from_formula {
+    () => {
+        #[inline(always)]
+        fn bounds(&self) -> $crate::Support<f64> {
+            <Self as $crate::formula::Formula<_, _>>::range(self.parameters())
+        }
+
+        #[inline]
+        fn ln_density(&self, x: f64) -> f64 {
+            $crate::evaluation::one(self, self.terms, x)
+        }
+
+        // Inline so that only the families in use are compiled for every instruction set.
+        #[inline]
+        fn ln_densities(&self, values: &[f64], output: &mut [f64]) {
+            $crate::evaluation::many(self, self.terms, values, output);
+        }
+    };
+}
+
+/// The other methods of `Univariate`, taken from the equal distribution that `$equal` returns.
+macro_rules! same_as {
+    ($equal:ident) => {
+        fn interior_tail(&self, x: f64) -> $crate::Tail {
+            self.$equal().tail(x)
+        }
+
+        fn interior_quantile(&self, tail: $crate::Tail) -> f64 {
+            self.$equal().invert(tail)
+        }
+
+        fn moments(&self) -> $crate::Moments {
+            self.$equal().moments()
+        }
+
+        fn mode(&self) -> f64 {
+            self.$equal().mode()
+        }
+
+        fn entropy(&self) -> f64 {
+            self.$equal().entropy()
+        }
+    };
+}
+
+/// Implements `KullbackLeibler` by an expression in the two members.
+macro_rules! divergence {
+    ($type:ident, |$p:ident, $q:ident| $divergence:expr) => {
+        impl $crate::KullbackLeibler for $type {
+            fn kl_divergence(&self, $q: &Self) -> f64 {
+                let $p = self;
+                $divergence
+            }
+        }
+    };
+}
+
+pub(crate) use {divergence, draws, family, from_formula, load_through_new, same_as};

@@ -80,3 +80,21 @@ pub(crate) fn binomial<R: Rng + ?Sized>(mut trials: f64, mut p: f64, rng: &mut R
     let rest = rand_distr::Binomial::new(trials as u64, p);
     successes + rest.map_or(f64::NAN, |binomial| rng.sample(binomial) as f64)
 }
+
+/// Turns probabilities into counts, a binomial at a time.
+pub(crate) fn multinomial<R: Rng + ?Sized>(
+    mut trials: f64,
+    mut cells: Vec<f64>,
+    rng: &mut R,
+) -> Vec<f64> {
+    let mut from_here = 0.0;
+    for cell in cells.iter_mut().rev().filter(|cell| **cell > 0.0) {
+        from_here += *cell;
+        *cell /= from_here;
+    }
+    for cell in &mut cells {
+        *cell = binomial(trials, *cell, rng);
+        trials -= *cell;
+    }
+    cells
+}

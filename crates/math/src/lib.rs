@@ -15,7 +15,9 @@
 #[cfg(feature = "linalg")]
 pub mod linalg;
 pub mod pareto;
+pub mod quadrature;
 mod real;
+pub mod roots;
 pub mod simd;
 pub mod special;
 

@@ -20,6 +20,8 @@ pub(crate) enum Space<'m> {
     Simplex,
     /// The lower Cholesky factor of a correlation matrix.
     CorrelationFactor,
+    /// A symmetric positive definite matrix.
+    PositiveDefinite,
 }
 
 impl<'m> Space<'m> {
@@ -34,6 +36,7 @@ impl<'m> Space<'m> {
             ))),
             Self::Elements(_) | Self::Ordered(_) => Ok(shape.len()),
             Self::Simplex => Ok(shape.len() - 1),
+            Self::PositiveDefinite => Ok(shape.rows() * (shape.rows() + 1) / 2),
             Self::CorrelationFactor => Ok(shape.rows() * (shape.rows() - 1) / 2),
         }
     }
@@ -50,12 +53,15 @@ impl<'m> Space<'m> {
                 return check_bounds(support, name, shape);
             }
             (Self::Simplex, Shape::Vector(1..)) => return Ok(()),
-            (Self::CorrelationFactor, Shape::Matrix(rows @ 1.., columns)) if rows == columns => {
+            (
+                Self::CorrelationFactor | Self::PositiveDefinite,
+                Shape::Matrix(rows @ 1.., columns),
+            ) if rows == columns => {
                 return Ok(());
             }
             (Self::Ordered(_), _) => "a vector that is not empty, with scalar bounds",
             (Self::Simplex, _) => "a vector that is not empty",
-            (Self::CorrelationFactor, _) => "a square matrix",
+            (Self::CorrelationFactor | Self::PositiveDefinite, _) => "a square matrix",
         };
         Err(Error::Shape(format!("`{name}` is {shape}, but its law needs {expected}")))
     }
@@ -105,6 +111,12 @@ impl<'m> Space<'m> {
                 require(&|_, value| (value < 0.0).then(|| "at least 0".into()))?;
                 require_one(format!("the sum of {name}"), values.iter().sum())
             }
+            Self::PositiveDefinite => {
+                let size = shape.rows();
+                let matrix =
+                    ndarray::Array2::from_shape_fn((size, size), |(i, j)| values[i * size + j]);
+                posterity_distributions::Cholesky::new(matrix.view(), name).map(drop)
+            }
             Self::CorrelationFactor => {
                 let size = shape.rows();
                 require(&|i, value| (i % size > i / size && value != 0.0).then(|| "0".into()))?;
@@ -152,6 +164,17 @@ impl<'m> Space<'m> {
                 let ln_value = ln_taken + ln_left;
                 (ln_value.exp(), ln_value)
             }
+            Self::PositiveDefinite => {
+                // The log diagonal of a factor, then its other entries over their row's diagonal.
+                let size = shape.rows();
+                let (ln_diagonal, ratios) = (raw.slice(0..size), raw.slice(size..raw.len()));
+                let rows = triangle_rows(size).enumerate().map(|(i, span)| {
+                    let rest = (i..size).map(|j| f64::from(i == j)).collect::<Vec<_>>();
+                    m.concat([ratios.slice(span), m.data(rest)]) * ln_diagonal.at(i).exp()
+                });
+                let factor = m.rows(rows.collect::<Vec<_>>());
+                (factor.dot(factor.transpose()), ln_diagonal * (size + 1) as f64 + LN_2)
+            }
             Self::CorrelationFactor => {
                 // Each entry takes a partial correlation's share of the length that its row has left.
                 let ln_sech = -((raw * -2.0).softplus() + raw) + LN_2;
@@ -190,6 +213,12 @@ impl<'m> Space<'m> {
             }
             Self::Simplex => {
                 (value.slice(0..len - 1) / sums_after(value)).ln() + even_split(len - 1)
+            }
+            Self::PositiveDefinite => {
+                let (factor, diagonal) = (value.cholesky(), value.cholesky().diagonal());
+                let ratios =
+                    (0..diagonal.len()).map(|i| factor.row(i).slice(0..i) / diagonal.at(i));
+                m.concat([diagonal.ln()].into_iter().chain(ratios))
             }
             Self::CorrelationFactor => m.concat((0..value.shape.rows()).map(|i| {
                 let row = value.row(i).slice(0..i + 1);

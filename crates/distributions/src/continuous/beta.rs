@@ -36,3 +36,50 @@ impl Formula<2, 3> for Beta {
 }
 
 draws!(Beta, |d, rng| variates::beta(d.alpha, d.beta, rng));
+
+impl Beta {
+    fn as_dirichlet(&self) -> crate::Dirichlet {
+        crate::Dirichlet::unchecked(vec![self.alpha, self.beta])
+    }
+}
+
+impl Univariate for Beta {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        special::incomplete_beta(self.alpha, self.beta, x, 1.0 - x)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        // The logit is nearly normal, unless a shape is small.
+        let sd = (self.alpha.recip() + self.beta.recip()).sqrt();
+        let shift = (sd * special::normal_quantile(tail)).clamp(-3.0, 3.0);
+        inversion::search(self, tail, ((self.alpha / self.beta).ln() + shift).sigmoid())
+    }
+
+    fn moments(&self) -> Moments {
+        let total = self.alpha + self.beta;
+        let (mean, rest) = (self.alpha / total, self.beta / total);
+        let variance = mean * rest / (total + 1.0);
+        let lean = (self.beta - self.alpha) / total / (total + 2.0) / variance.sqrt();
+        let kurtosis = 6.0 * (lean * lean * (total + 2.0) - 1.0) / (total + 3.0);
+        Moments::new(mean, variance, 2.0 * lean, kurtosis)
+    }
+
+    fn mode(&self) -> f64 {
+        let (left, right) = (self.alpha - 1.0, self.beta - 1.0);
+        if left == 0.0 && right == 0.0 {
+            0.5
+        } else if left >= 0.0 && right >= 0.0 {
+            left / (left + right)
+        } else {
+            f64::from(left > right)
+        }
+    }
+
+    fn entropy(&self) -> f64 {
+        self.as_dirichlet().entropy()
+    }
+}
+
+divergence!(Beta, |p, q| p.as_dirichlet().kl_divergence(&q.as_dirichlet()));

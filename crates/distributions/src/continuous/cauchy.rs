@@ -30,3 +30,35 @@ impl Formula<2, 3> for Cauchy {
 }
 
 draws!(Cauchy, |d, rng| d.location + d.scale * (PI * (variates::uniform(rng) - 0.5)).tan());
+
+impl Univariate for Cauchy {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        let distance = x - self.location;
+        Tail::new(Side::of(distance), self.scale.atan2(distance.abs()) / PI)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        let side = tail.smaller();
+        let size = HalfCauchy::unchecked(self.scale).invert(tail.scaled(side, 2.0, Upper));
+        self.location + side.sign() * size
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::default()
+    }
+
+    fn mode(&self) -> f64 {
+        self.location
+    }
+
+    fn entropy(&self) -> f64 {
+        self.scale.ln() + (4.0 * PI).ln()
+    }
+}
+
+divergence!(Cauchy, |p, q| {
+    let distance = (p.scale - q.scale).hypot(p.location - q.location);
+    (0.25 * (distance / p.scale) * (distance / q.scale)).ln_1p()
+});

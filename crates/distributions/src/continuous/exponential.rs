@@ -20,6 +20,36 @@ impl Formula<1, 2> for Exponential {
     fn join<T: Real>([rate, ln_rate]: [T; 2], x: T) -> T {
         ln_rate - rate * x
     }
+
+    fn ln_beyond<T: Real>([rate]: [T; 1], x: T) -> Option<T> {
+        Some(-(rate * x))
+    }
 }
 
 draws!(Exponential, |d, rng| variates::exponential(rng) / d.rate);
+
+impl Univariate for Exponential {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        Tail::from_ln(Upper, -self.rate * x)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        -tail.ln(Upper) / self.rate
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::from_central(self.rate.recip(), self.rate.recip(), [1.0, 2.0, 9.0])
+    }
+
+    fn mode(&self) -> f64 {
+        0.0
+    }
+
+    fn entropy(&self) -> f64 {
+        1.0 - self.rate.ln()
+    }
+}
+
+divergence!(Exponential, |p, q| exp_excess(ln_ratio(q.rate, p.rate)));

@@ -35,3 +35,41 @@ impl Formula<2, 3> for Gamma {
 }
 
 draws!(Gamma, |d, rng| variates::gamma(d.shape, rng) / d.rate);
+
+impl Univariate for Gamma {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        special::incomplete_gamma(self.shape, self.rate * x)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        // Wilson and Hilferty's cube root is nearly normal; near zero the CDF is a power.
+        let ninth = (9.0 * self.shape).recip();
+        let root = 1.0 - ninth + special::normal_quantile(tail) * ninth.sqrt();
+        let near_zero = ((tail.ln(Lower) + self.shape.ln_factorial()) / self.shape).exp();
+        inversion::search(self, tail, (self.shape * root.powi(3)).max(near_zero) / self.rate)
+    }
+
+    fn moments(&self) -> Moments {
+        let mean = self.shape / self.rate;
+        Moments::new(mean, mean / self.rate, 2.0 / self.shape.sqrt(), 6.0 / self.shape)
+    }
+
+    fn mode(&self) -> f64 {
+        (self.shape - 1.0).max(0.0) / self.rate
+    }
+
+    fn entropy(&self) -> f64 {
+        special::stirling_remainder(self.shape)
+            + (self.shape - 1.0) * special::ln_minus_digamma(self.shape)
+            - self.rate.ln()
+    }
+}
+
+divergence!(Gamma, |p, q| {
+    let of_shapes = (q.shape - p.shape) * special::ln_minus_digamma(p.shape)
+        + (special::stirling_remainder(q.shape) - special::stirling_remainder(p.shape))
+        + ln_ratio(p.shape, q.shape);
+    (of_shapes + special::deviance(q.shape, p.shape * (q.rate / p.rate))).max(0.0)
+});

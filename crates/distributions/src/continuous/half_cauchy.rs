@@ -28,3 +28,34 @@ impl Formula<1, 3> for HalfCauchy {
 }
 
 draws!(HalfCauchy, |d, rng| d.scale * (0.5 * PI * variates::uniform(rng)).tan());
+
+impl Univariate for HalfCauchy {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        let angle = x.min(self.scale).atan2(x.max(self.scale));
+        Tail::new(Side::of(x - self.scale), angle / (0.5 * PI))
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        let side = tail.smaller();
+        let slope = (0.5 * PI * tail.probability(side)).tan();
+        if side == Lower { self.scale * slope } else { self.scale / slope }
+    }
+
+    fn moments(&self) -> Moments {
+        Moments { mean: Some(f64::INFINITY), ..Moments::default() }
+    }
+
+    fn mode(&self) -> f64 {
+        0.0
+    }
+
+    fn entropy(&self) -> f64 {
+        Cauchy::unchecked(0.0, self.scale).entropy() - LN_2
+    }
+}
+
+divergence!(HalfCauchy, |p, q| {
+    Cauchy::unchecked(0.0, p.scale).kl_divergence(&Cauchy::unchecked(0.0, q.scale))
+});

@@ -23,3 +23,30 @@ impl Formula<1, 2> for HalfNormal {
 }
 
 draws!(HalfNormal, |d, rng| d.scale * variates::normal(rng).abs());
+
+impl Univariate for HalfNormal {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        special::half_normal_tail(x / self.scale)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        self.scale * special::half_normal_quantile(tail)
+    }
+
+    fn moments(&self) -> Moments {
+        let mean = (2.0 / PI).sqrt();
+        Moments::from_raw(self.scale, [mean, 1.0, 2.0 * mean, 3.0])
+    }
+
+    fn mode(&self) -> f64 {
+        0.0
+    }
+
+    fn entropy(&self) -> f64 {
+        Normal::unchecked(0.0, self.scale).entropy() - LN_2
+    }
+}
+
+divergence!(HalfNormal, |p, q| 0.5 * exp_excess(2.0 * ln_ratio(p.scale, q.scale)));

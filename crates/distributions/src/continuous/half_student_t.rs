@@ -36,3 +36,32 @@ impl Formula<2, 4> for HalfStudentT {
 draws!(HalfStudentT, |d, rng| {
     d.scale * variates::normal(rng).abs() * variates::student_factor(d.degrees, rng)
 });
+
+impl Univariate for HalfStudentT {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        student_t::size_tail(self.degrees, x / self.scale)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        let guess = student_t::rough_size(self.degrees, special::half_normal_quantile(tail));
+        inversion::search(self, tail, self.scale * guess)
+    }
+
+    fn moments(&self) -> Moments {
+        let degrees = self.degrees;
+        let factor = |less: f64| degrees / (degrees - less);
+        let mean = self.scale * self.density(0.0) * factor(1.0);
+        let raw = [mean, factor(2.0), 2.0 * mean * factor(3.0), 3.0 * factor(2.0) * factor(4.0)];
+        Moments::from_raw(self.scale, raw).below(degrees, Some(f64::INFINITY))
+    }
+
+    fn mode(&self) -> f64 {
+        0.0
+    }
+
+    fn entropy(&self) -> f64 {
+        self.whole().entropy() - LN_2
+    }
+}

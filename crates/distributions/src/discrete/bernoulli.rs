@@ -54,3 +54,28 @@ impl Formula<1, 1> for BernoulliLogit {
 
 draws!(Bernoulli, |d, rng| f64::from(variates::uniform(rng) < d.probability));
 draws!(BernoulliLogit, |d, rng| f64::from(variates::uniform(rng) < d.logit.sigmoid()));
+
+impl Bernoulli {
+    fn as_binomial(&self) -> Binomial {
+        Binomial::unchecked(1.0, self.probability)
+    }
+}
+
+impl BernoulliLogit {
+    fn as_binomial(&self) -> BinomialLogit {
+        BinomialLogit::unchecked(1.0, self.logit)
+    }
+}
+
+impl Univariate for Bernoulli {
+    from_formula!();
+    same_as!(as_binomial);
+}
+
+impl Univariate for BernoulliLogit {
+    from_formula!();
+    same_as!(as_binomial);
+}
+
+divergence!(Bernoulli, |p, q| p.as_binomial().kl_divergence(&q.as_binomial()));
+divergence!(BernoulliLogit, |p, q| p.as_binomial().kl_divergence(&q.as_binomial()));

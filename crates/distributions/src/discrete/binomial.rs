@@ -74,3 +74,86 @@ draws!(BinomialLogit, |d, rng| {
     let rarer = variates::binomial(d.trials, (-d.logit.abs()).sigmoid(), rng);
     if d.logit > 0.0 { d.trials - rarer } else { rarer }
 });
+
+fn moments(trials: f64, p: f64, q: f64) -> Moments {
+    let variance = trials * p * q;
+    Moments::new(trials * p, variance, (q - p) / variance.sqrt(), (1.0 - 6.0 * p * q) / variance)
+}
+
+fn mode(trials: f64, p: f64) -> f64 {
+    ((trials + 1.0) * p).floor().min(trials)
+}
+
+impl Univariate for Binomial {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        let p = self.probability;
+        if self.trials == 1.0 {
+            return Tail::new(Upper, p);
+        }
+        special::incomplete_beta(x + 1.0, self.trials - x, p, 1.0 - p).mirrored()
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        quantile_near_normal(self, tail)
+    }
+
+    fn moments(&self) -> Moments {
+        moments(self.trials, self.probability, 1.0 - self.probability)
+    }
+
+    fn mode(&self) -> f64 {
+        mode(self.trials, self.probability)
+    }
+
+    fn entropy(&self) -> f64 {
+        entropy_near_normal(self)
+    }
+}
+
+impl Univariate for BinomialLogit {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        special::incomplete_beta_logit(x + 1.0, self.trials - x, self.logit).mirrored()
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        quantile_near_normal(self, tail)
+    }
+
+    fn moments(&self) -> Moments {
+        moments(self.trials, self.logit.sigmoid(), (-self.logit).sigmoid())
+    }
+
+    fn mode(&self) -> f64 {
+        mode(self.trials, self.logit.sigmoid())
+    }
+
+    fn entropy(&self) -> f64 {
+        entropy_near_normal(self)
+    }
+}
+
+/// Given the divergence of one trial. Different numbers of trials have no closed form.
+fn divergence<D: Univariate>(p: &D, q: &D, of_one_trial: f64) -> f64 {
+    let trials = p.bounds().highest();
+    if trials == q.bounds().highest() {
+        repeated(trials, of_one_trial)
+    } else if q.ln_density(trials) == f64::NEG_INFINITY && p.ln_density(trials).is_finite() {
+        f64::INFINITY
+    } else {
+        p.expectation(&|x| p.ln_density(x) - q.ln_density(x))
+    }
+}
+
+divergence!(Binomial, |p, q| {
+    let (a, b) = (p.probability, q.probability);
+    divergence(p, q, special::deviance(a, b) + special::deviance(1.0 - a, 1.0 - b))
+});
+divergence!(BinomialLogit, |p, q| {
+    // With the success made the rarer outcome, no term is large.
+    let (a, b) = if p.logit > 0.0 { (-p.logit, -q.logit) } else { (p.logit, q.logit) };
+    divergence(p, q, (a.sigmoid() * (a - b) + b.softplus() - a.softplus()).max(0.0))
+});

@@ -71,8 +71,12 @@ impl Formula<2, 3> for NegativeBinomialLog {
         NegativeBinomial::join(terms, x)
     }
 
+    fn check(&self) -> posterity_core::Result<()> {
+        check_exponent(self.log_mean, "`log_mean` of the negative-binomial-log distribution")
+    }
+
     fn cancels(&self) -> bool {
-        self.log_mean.abs() < LARGE && self.plain().cancels()
+        self.log_mean > -LARGE && self.plain().cancels()
     }
 
     fn careful(&self, x: f64) -> f64 {
@@ -84,3 +88,36 @@ draws!(NegativeBinomial, |d, rng| {
     variates::poisson(variates::gamma(d.size, rng) / d.size * d.mean, rng)
 });
 draws!(NegativeBinomialLog, |d, rng| rand::RngExt::sample(rng, d.plain()));
+
+impl Univariate for NegativeBinomial {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        let (success, failure) = self.chances();
+        special::incomplete_beta(self.size, x + 1.0, success, failure)
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        quantile_near_normal(self, tail)
+    }
+
+    fn moments(&self) -> Moments {
+        let dispersion = self.mean / self.size;
+        let variance = self.mean * (1.0 + dispersion);
+        let skewness = (1.0 + 2.0 * dispersion) / variance.sqrt();
+        Moments::new(self.mean, variance, skewness, 6.0 / self.size + variance.recip())
+    }
+
+    fn mode(&self) -> f64 {
+        (self.mean * (1.0 - self.size.recip())).floor().max(0.0)
+    }
+
+    fn entropy(&self) -> f64 {
+        entropy_near_normal(self)
+    }
+}
+
+impl Univariate for NegativeBinomialLog {
+    from_formula!();
+    same_as!(plain);
+}

@@ -51,6 +51,10 @@ impl Formula<1, 2> for PoissonLog {
         x * ln_rate - rate - x.ln_factorial()
     }
 
+    fn check(&self) -> posterity_core::Result<()> {
+        check_exponent(self.log_rate, "`log_rate` of the Poisson-log distribution")
+    }
+
     fn cancels(&self) -> bool {
         self.log_rate > LARGE.ln()
     }
@@ -62,3 +66,41 @@ impl Formula<1, 2> for PoissonLog {
 
 draws!(Poisson, |d, rng| variates::poisson(d.rate, rng));
 draws!(PoissonLog, |d, rng| variates::poisson(d.log_rate.exp(), rng));
+
+impl Univariate for Poisson {
+    from_formula!();
+
+    fn interior_tail(&self, x: f64) -> Tail {
+        special::incomplete_gamma(x + 1.0, self.rate).mirrored()
+    }
+
+    fn interior_quantile(&self, tail: Tail) -> f64 {
+        quantile_near_normal(self, tail)
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::new(self.rate, self.rate, self.rate.sqrt().recip(), self.rate.recip())
+    }
+
+    fn mode(&self) -> f64 {
+        self.rate.floor()
+    }
+
+    fn entropy(&self) -> f64 {
+        entropy_near_normal(self)
+    }
+}
+
+impl PoissonLog {
+    fn plain(&self) -> Poisson {
+        Poisson::unchecked(self.log_rate.exp())
+    }
+}
+
+impl Univariate for PoissonLog {
+    from_formula!();
+    same_as!(plain);
+}
+
+divergence!(Poisson, |p, q| special::deviance(p.rate, q.rate));
+divergence!(PoissonLog, |p, q| p.plain().kl_divergence(&q.plain()));

@@ -1,12 +1,27 @@
 //! Special functions.
 
+mod bessel;
+mod differences;
 mod factorial;
+mod incomplete;
+mod normal;
+mod polygamma;
 mod saddle_point;
+mod tail;
 
+pub use bessel::{LN_SCALED_BESSEL_I0, bessel_ratio_complement, ln_scaled_bessel_i0};
+pub use differences::{exp_excess, ln_1m_exp, ln_1p_minus, ln_ratio};
 pub use factorial::{ln_beta, ln_choose, ln_factorial, ln_rising, rising_excess};
-pub use saddle_point::{
-    deviance, ln_1p_minus, ln_beta_kernel, ln_binomial_mass, ln_poisson_mass, stirling_remainder,
+pub use incomplete::{incomplete_beta, incomplete_beta_logit, incomplete_gamma};
+pub use normal::{
+    LN_NORMAL_SURVIVAL, half_normal_quantile, half_normal_tail, normal_quantile, normal_tail,
 };
+pub use polygamma::{digamma_rise, ln_minus_digamma};
+pub use saddle_point::{
+    deviance, ln_beta_kernel, ln_beta_logit_density, ln_binomial_mass, ln_poisson_mass,
+    stirling_remainder,
+};
+pub use tail::{Side, Tail};
 
 use crate::Real;
 
@@ -82,9 +97,9 @@ pub(crate) fn branchless_ln_gamma<T: Real>(x: T) -> T {
     (-x).if_positive(x.constant(f64::NAN), stirling - product.ln())
 }
 
-/// The derivative of `ln Γ`, for a positive argument.
+/// `ln x - ψ(x)` by its asymptotic series, for `x ≥ 10`.
 #[inline(always)]
-pub fn digamma<T: Real>(x: T) -> T {
+fn digamma_series<T: Real>(x: T) -> T {
     const SERIES: [f64; 7] = [
         1.0 / 12.0,
         -691.0 / 32_760.0,
@@ -94,10 +109,13 @@ pub fn digamma<T: Real>(x: T) -> T {
         -1.0 / 120.0,
         1.0 / 12.0,
     ];
+    let inverse = x.recip();
+    inverse * 0.5 + inverse.square() * polynomial(inverse.square(), &SERIES)
+}
+
+/// The derivative of `ln Γ`, for a positive argument.
+#[inline(always)]
+pub fn digamma<T: Real>(x: T) -> T {
     let (shifted, product, slope) = shift_up(x);
-    let inverse = shifted.recip();
-    shifted.ln()
-        - inverse * 0.5
-        - inverse.square() * polynomial(inverse.square(), &SERIES)
-        - slope / product
+    shifted.ln() - digamma_series(shifted) - slope / product
 }

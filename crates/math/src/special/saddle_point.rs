@@ -2,19 +2,8 @@
 //! computation of binomial probabilities", 2000). Counts need not be whole, so gamma and beta
 //! densities follow from them.
 
-use super::{ASYMPTOTIC_FROM, LN_SQRT_2PI, ln_factorial, polynomial, stirling_series};
+use super::{ASYMPTOTIC_FROM, LN_SQRT_2PI, ln_1p_minus, ln_factorial, ln_ratio, stirling_series};
 use crate::Real;
-
-/// `ln(1 + x) - x`, accurate near zero.
-pub fn ln_1p_minus(x: f64) -> f64 {
-    const ARTANH: [f64; 8] =
-        [1.0 / 17.0, 1.0 / 15.0, 1.0 / 13.0, 1.0 / 11.0, 1.0 / 9.0, 1.0 / 7.0, 0.2, 1.0 / 3.0];
-    if x.abs() > 0.2 {
-        return x.ln_1p() - x;
-    }
-    let s = x / (2.0 + x);
-    s * (2.0 * s * s * polynomial(s * s, &ARTANH) - x)
-}
 
 /// `ln Γ(x + 1) - x ln x + x`, which is zero at zero and grows like `ln √(2πx)`.
 pub fn stirling_remainder(x: f64) -> f64 {
@@ -36,10 +25,8 @@ fn deviance_with(count: f64, mean: f64, excess: f64) -> f64 {
         mean
     } else if excess.abs() < 0.5 * count {
         -count * ln_1p_minus(excess / count)
-    } else if (count / mean).is_normal() {
-        count * (count / mean).ln() + excess
     } else {
-        count * (count.ln() - mean.ln()) + excess
+        count * ln_ratio(count, mean) + excess
     }
 }
 
@@ -60,4 +47,12 @@ pub fn ln_binomial_mass(successes: f64, failures: f64, p: f64, q: f64) -> f64 {
 /// `ln(x^a y^b / B(a, b))`, where `y` is `1 - x`.
 pub fn ln_beta_kernel(a: f64, b: f64, x: f64, y: f64) -> f64 {
     ln_binomial_mass(a, b, x, y) + (a.min(b) * (a.max(b) / (a + b))).ln()
+}
+
+/// The log density of the logit of a beta variate with shapes `a` and `b`.
+pub fn ln_beta_logit_density(a: f64, b: f64, logit: f64) -> f64 {
+    if logit.abs() < 600.0 {
+        return ln_beta_kernel(a, b, logit.sigmoid(), (-logit).sigmoid());
+    }
+    (a * logit).min(-b * logit) - super::ln_beta(a, b)
 }

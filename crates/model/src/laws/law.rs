@@ -33,6 +33,23 @@ pub(crate) trait Rule: Send + Sync {
     /// Fills `out` with a draw. An argument of length one serves every element.
     fn draw(&self, args: &[&[f64]], rng: &mut ChainRng, out: &mut [f64]) -> Result<()>;
 
+    /// The log probability from `lower` to `upper`, both included, for each element. A law without
+    /// this cannot be truncated or censored.
+    fn ln_within<'m>(&self, _args: &[Expr<'m>], _ends: Ends<Expr<'m>>) -> Option<Expr<'m>> {
+        None
+    }
+
+    /// Element `i` of a draw, given that it lies within `ends`.
+    fn draw_within(
+        &self,
+        _args: &[&[f64]],
+        _i: usize,
+        _ends: [f64; 2],
+        _rng: &mut ChainRng,
+    ) -> Result<f64> {
+        Err(super::partial::unsupported())
+    }
+
     fn is_proper(&self) -> bool {
         true
     }
@@ -42,6 +59,9 @@ pub(crate) trait Rule: Send + Sync {
         None
     }
 }
+
+/// The lower and the upper end of an interval, where it has them.
+pub(crate) type Ends<T> = [Option<T>; 2];
 
 pub(crate) struct LocationAndScale {
     pub location: usize,

@@ -5,7 +5,8 @@ use posterity_core::{ChainRng, Result};
 use posterity_distributions as families;
 use posterity_distributions::{Domain, Family};
 
-use super::law::{Law, LocationAndScale, Rule, element};
+use super::interval::{self, Member};
+use super::law::{Ends, Law, LocationAndScale, Rule, element};
 use crate::space::Space;
 use crate::{Expr, Operand};
 
@@ -21,7 +22,7 @@ impl<F: Family<N>, const N: usize> Univariate<F, N> {
     }
 }
 
-impl<F: Family<N>, const N: usize> Rule for Univariate<F, N> {
+impl<F: Member<N>, const N: usize> Rule for Univariate<F, N> {
     fn parameters(&self) -> Vec<(&'static str, Domain)> {
         F::PARAMETERS.into()
     }
@@ -39,6 +40,21 @@ impl<F: Family<N>, const N: usize> Rule for Univariate<F, N> {
             *out = F::from_parameters(std::array::from_fn(|k| element(args[k], i)))?.draw(rng);
         }
         Ok(())
+    }
+
+    fn ln_within<'m>(&self, args: &[Expr<'m>], ends: Ends<Expr<'m>>) -> Option<Expr<'m>> {
+        Some(interval::ln_within::<F, N>(std::array::from_fn(|k| args[k]), ends))
+    }
+
+    fn draw_within(
+        &self,
+        args: &[&[f64]],
+        i: usize,
+        ends: [f64; 2],
+        rng: &mut ChainRng,
+    ) -> Result<f64> {
+        let member = F::from_parameters(std::array::from_fn(|k| element(args[k], i)))?;
+        Ok(rand::RngExt::sample(rng, families::Truncated::new(member, ends[0], ends[1])?))
     }
 
     fn location_and_scale(&self) -> Option<LocationAndScale> {
@@ -73,6 +89,28 @@ laws! {
     cauchy: Cauchy(location, scale);
     /// The absolute value of a Cauchy centred on zero.
     half_cauchy: HalfCauchy(scale);
+    /// The Laplace, or double exponential, law.
+    laplace: Laplace(location, scale);
+    /// The logistic law.
+    logistic: Logistic(location, scale);
+    /// The Gumbel law of maxima.
+    gumbel: Gumbel(location, scale);
+    /// The reciprocal of a gamma whose rate is `scale`.
+    inverse_gamma: InverseGamma(shape, scale);
+    /// The chi-squared law.
+    chi_squared: ChiSquared(degrees);
+    /// The Weibull law, with survival function `exp(-(x / scale)^shape)`.
+    weibull: Weibull(shape, scale);
+    /// The Pareto law, with survival function `(minimum / x)^shape`.
+    pareto: Pareto(minimum, shape);
+    /// The binomial law.
+    binomial: Binomial(trials, probability);
+    /// A binomial law whose probability is beta.
+    beta_binomial: BetaBinomial(trials, alpha, beta);
+    /// The number of failures before the first success.
+    geometric: Geometric(probability);
+    /// A negative binomial law with variance `mean + mean² / size`.
+    negative_binomial: NegativeBinomial(mean, size);
     /// The uniform law.
     uniform: Uniform(lower, upper);
     /// The exponential law.
@@ -93,4 +131,36 @@ laws! {
     poisson_log: PoissonLog(log_rate);
     /// A negative binomial law with variance `mean + mean² / size`, given the logarithm of its mean.
     negative_binomial_log: NegativeBinomialLog(log_mean, size);
+}
+
+/// The von Mises law of an angle from -π to π. The location may be any angle.
+pub fn von_mises<'m>(
+    location: impl Into<Operand<'m>>,
+    concentration: impl Into<Operand<'m>>,
+) -> Law<'m> {
+    Law::new(Angle(Univariate::new(None)), vec![location.into(), concentration.into()])
+}
+
+/// The density is periodic, so the support can stay put while the location moves.
+struct Angle(Univariate<families::VonMises, 2>);
+
+impl Rule for Angle {
+    fn parameters(&self) -> Vec<(&'static str, Domain)> {
+        self.0.parameters()
+    }
+
+    fn space<'m>(&self, args: &[Expr<'m>]) -> Space<'m> {
+        self.0.space(&[args[0].builder.data(0.0), args[1]])
+    }
+
+    fn formula<'m>(&self, args: &[Expr<'m>], x: Expr<'m>) -> Expr<'m> {
+        self.0.formula(args, x)
+    }
+
+    fn draw(&self, args: &[&[f64]], rng: &mut ChainRng, out: &mut [f64]) -> Result<()> {
+        self.0.draw(args, rng, out)?;
+        let circle = families::VonMises::new(0.0, 0.0)?;
+        out.iter_mut().for_each(|angle| *angle = circle.wrap(*angle));
+        Ok(())
+    }
 }

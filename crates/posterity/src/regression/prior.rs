@@ -117,12 +117,9 @@ impl Distribution {
             Kind::LogNormal => laws::log_normal(a - unit.ln(), b),
             Kind::Uniform => laws::uniform(a.max(0.0) / unit, b / unit),
             Kind::Flat | Kind::Lkj => laws::flat().above(0.0).into(),
-            Kind::Normal | Kind::StudentT | Kind::Cauchy => {
-                {
-                    let _ = zero.constant(0.0);
-                    laws::half_normal(f64::NAN)
-                } // TRUNCATE
-            }
+            Kind::Normal => laws::normal(a / unit, b / unit).above(zero.constant(0.0)),
+            Kind::StudentT => laws::student_t(a, b / unit, c / unit).above(zero.constant(0.0)),
+            Kind::Cauchy => laws::cauchy(a / unit, b / unit).above(zero.constant(0.0)),
         }
     }
 }

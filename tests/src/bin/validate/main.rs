@@ -2,6 +2,9 @@
 //! other methods.
 
 mod mcmc;
+mod distributions;
+
+use posterity_mcmc as _;
 
 fn main() -> std::process::ExitCode {
     posterity_validate::main()
