@@ -28,6 +28,10 @@ mod manual {
     mod models {}
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../docs/conjugate.md")]
+    mod conjugate {}
+    #[doc = include_str!("../../docs/distributions.md")]
+    mod distributions {}
     #[doc = include_str!("../../docs/samplers.md")]
     mod samplers {}
     #[doc = include_str!("../../docs/diagnostics.md")]

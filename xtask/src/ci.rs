@@ -25,6 +25,15 @@ pub fn run() -> Result {
         shell::run(cargo("doc").args(scope).env("RUSTDOCFLAGS", "-D warnings"))
     })?;
     step("tests", || shell::run(cargo("test").arg("--workspace")))?;
+    step("tests on LAPACK", || {
+        let crates =
+            ["-p", "posterity-conjugate", "-p", "posterity-distributions", "-p", "posterity-math"];
+        shell::run(cargo("test").args(crates).args(["--features", "posterity-conjugate/lapack"]))
+    })?;
+    step("without linear algebra", || {
+        let scope = ["-p", "posterity-conjugate", "--no-default-features"];
+        shell::run(cargo("clippy").args(scope).args(["--", "-D", "warnings"]))
+    })?;
     step("validation", || shell::run(&mut validate::own_validator()))?;
     step("self-test", || shell::run(validate::own_validator().args(["--", "--self-test"])))?;
     step("generated plugin", || try_plugin(&metadata.target_directory))?;

@@ -16,8 +16,8 @@
 
 mod closure;
 mod compose;
-mod discrete;
 mod conjugate;
+mod discrete;
 mod draws;
 mod error;
 mod gradient_check;
@@ -29,8 +29,8 @@ mod target;
 
 pub use closure::Density;
 pub use compose::{Block, OnBlock};
-pub use discrete::{Discrete, MixedPoint};
 pub use conjugate::{Conjugate, DrawParameter};
+pub use discrete::{Discrete, MixedPoint};
 pub use draws::{Column, Draws, Origin, Role};
 pub use error::{Error, Result};
 pub use gradient_check::check_gradient;

@@ -22,9 +22,10 @@ pub mod regression;
 pub use fit::{Fit, FitBuilder, fit};
 pub use posterity_core::{Draws, Error, Result};
 pub use {
-    ndarray, posterity_core as core, posterity_diagnostics as diagnostics,
-    posterity_distributions as distributions, posterity_mcmc as mcmc, posterity_model as model,
-    posterity_plot as plot, posterity_runner as runner,
+    ndarray, posterity_conjugate as conjugate, posterity_core as core,
+    posterity_diagnostics as diagnostics, posterity_distributions as distributions,
+    posterity_mcmc as mcmc, posterity_model as model, posterity_plot as plot,
+    posterity_runner as runner,
 };
 
 /// What writing a model needs.

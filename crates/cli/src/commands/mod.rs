@@ -1,8 +1,10 @@
 //! The subcommands: one file each, with its arguments and a `run` that returns an [`Outcome`].
 
+mod ab;
 mod compare;
 mod completions;
 mod diagnose;
+mod exact;
 mod regress;
 mod samplers;
 
@@ -14,6 +16,7 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 pub enum Command {
     Regress(Box<regress::Regress>),
+    Ab(ab::Ab),
     Diagnose(diagnose::Diagnose),
     Compare(compare::Compare),
     Samplers(samplers::Samplers),
@@ -24,6 +27,7 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Regress(command) => command.run(),
+            Self::Ab(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Samplers(command) => command.run(),

@@ -75,6 +75,16 @@ impl Regress {
             Ok(table)
         });
         let new = new.transpose()?;
+        if self.sampling.method == "exact" {
+            let given = [
+                ("--prior", !priors.is_empty()),
+                ("--loo", self.loo),
+                ("--check", self.check),
+                ("--report", self.report.is_wanted()),
+                ("--output", self.sampling.output.is_some()),
+            ];
+            return super::exact::run(&design, new.as_ref(), &given);
+        }
         let regression = Regression::new(design, &priors)?;
         let fit = self.sampling.fit(&regression)?;
         let (draws, design) = (fit.draws(), regression.design());

@@ -17,6 +17,7 @@
 //! ```
 
 mod design;
+mod exact;
 mod family;
 mod formula;
 mod model;
@@ -26,6 +27,7 @@ mod suggest;
 mod table;
 
 pub use design::{Design, Rows};
+pub use exact::Exact;
 pub use family::Family;
 pub use formula::Formula;
 pub use model::Regression;

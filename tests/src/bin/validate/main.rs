@@ -1,8 +1,9 @@
 //! `cargo xtask validate`: every registered sampler, and one module of checks for each crate with
 //! other methods.
 
-mod mcmc;
+mod conjugate;
 mod distributions;
+mod mcmc;
 
 use posterity_mcmc as _;
 

@@ -7,9 +7,7 @@ use posterity_core::{Error, Result};
 use posterity_distributions::*;
 use posterity_validate::{Checks, Method, enrol};
 
-enrol! { Method::new("distributions: mpmath", reference_values) }
-enrol! { Method::new("distributions: univariate", univariate::checks) }
-enrol! { Method::new("distributions: multivariate", multivariate::checks) }
+enrol! { Method::new("distributions", all) }
 
 type Row = (String, Vec<f64>, f64, bool, [f64; 3]);
 
@@ -58,9 +56,11 @@ fn compare(extreme: bool) -> Result<Vec<(String, f64, f64)>> {
     Ok(triples)
 }
 
-fn reference_values(checks: &mut Checks) {
-    checks.exact("ordinary ranges", 1e-12, || compare(false));
-    checks.exact("far tails and extreme shapes", 1e-9, || compare(true));
+fn all(checks: &mut Checks) {
+    checks.exact("mpmath in ordinary ranges", 1e-12, || compare(false));
+    checks.exact("mpmath in far tails and at extreme shapes", 1e-9, || compare(true));
+    univariate::checks(checks);
+    multivariate::checks(checks);
 }
 
 #[test]
