@@ -50,7 +50,14 @@ fn compare(extreme: bool) -> Result<Vec<(String, f64, f64)>> {
         add("survival", d.survival(x), upper.exp());
         if !d.bounds().integer {
             let side = if lower < upper { Side::Lower } else { Side::Upper };
-            add("quantile", d.invert(Tail::from_ln(side, lower.min(upper))), x);
+            let ln_tail = lower.min(upper);
+            let quantile = d.invert(Tail::from_ln(side, ln_tail));
+            // Where the CDF is this flat, rounding the reference alone moves the quantile too far.
+            if extreme && ln_tail - density - x.abs().ln() > 1e6f64.ln() {
+                add("tail at the quantile", d.tail(quantile).ln(side), ln_tail);
+            } else {
+                add("quantile", quantile, x);
+            }
         }
     }
     Ok(triples)
