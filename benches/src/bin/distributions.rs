@@ -34,7 +34,7 @@ fn main() -> Result {
             let beside = |figure| {
                 let case =
                     Case::cost("ns", figure).peer("rv", one_by_one(&theirs, |x| rv.ln_f(&x)));
-                Ok(case.peer("statrs", one_by_one(&theirs, |x| statrs.$method(x))))
+                Ok(case.peer("statrs", one_by_one(&theirs, |x| statrs.$method(x.into()))))
             };
             let mut output = vec![0.0; COUNT];
             suite.case(concat!($name, ", slice"), Group::$group, || {
@@ -85,7 +85,7 @@ fn main() -> Result {
         Poisson::new(12.0),
         r::Poisson::new(12.0),
         s::Poisson::new(12.0),
-        ln_pmf as u64
+        ln_pmf as u32
     );
     race!(
         "log-normal",
@@ -101,7 +101,7 @@ fn main() -> Result {
         Binomial::new(40.0, 0.3),
         r::Binomial::new(40, 0.3),
         s::Binomial::new(0.3, 40),
-        ln_pmf as u64
+        ln_pmf as u32
     );
     race!(
         "gamma of shape 10,000",
