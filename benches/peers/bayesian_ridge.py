@@ -10,8 +10,8 @@ from sklearn.linear_model import BayesianRidge
 path, columns = json.load(sys.stdin)
 table = np.fromfile(path).reshape(-1, columns + 1)
 seconds = []
-for order in "CFCF":
-    x, y = np.array(table[:, :-1], order=order), table[:, -1].copy()
+for lay_out in [np.ascontiguousarray, np.asfortranarray] * 2:
+    x, y = lay_out(table[:, :-1]), table[:, -1].copy()
     start = time.process_time()
     fit = BayesianRidge(copy_X=False).fit(x, y)
     seconds.append(time.process_time() - start)
