@@ -17,3 +17,12 @@ fn factors_multiply_back() {
         close(triangle.t().dot(&triangle));
     }
 }
+
+#[test]
+fn a_triangle_wider_than_a_block_survives_being_folded_again() {
+    let rows =
+        Array2::from_shape_fn((70, 400), |(i, j)| (((i + 1) * (j + 1) * (i + j)) as f64).sin());
+    let triangle = RunningQr::of(RunningQr::of(rows.view()).view());
+    let gaps = triangle.t().dot(&triangle) - rows.t().dot(&rows);
+    assert!(gaps.iter().all(|gap| gap.abs() < 1e-11));
+}

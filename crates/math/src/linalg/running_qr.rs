@@ -101,7 +101,8 @@ fn reflect<S: Simd>(simd: S, row: ArrayViewMut1<f64>, k: usize, columns: &mut [[
         squares.sqrt()
     } else {
         match norm(first.as_flattened()) {
-            0.0 => return,
+            // Past a block's rank only rounding is left, which shrinks until its reciprocal overflows.
+            ..1e-290 => return,
             below => below.hypot(pivot),
         }
     };
