@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use posterity_core::{Error, Result};
 use posterity_diagnostics::text::Precision;
+use posterity_model::Expr;
 use posterity_model::laws::{self, Law};
-use posterity_model::{Expr, Real};
 use serde::Serialize;
 
 use super::formula::{Token, Tokens};
@@ -102,8 +102,8 @@ impl Distribution {
         })
     }
 
-    /// The law of `x / unit`, given that `x` is positive. `zero` only says which model it is for.
-    pub fn positive<'m>(self, zero: Expr<'m>, unit: f64) -> Law<'m> {
+    /// The law of `x / unit`, given that `x` is positive.
+    pub fn positive<'m>(self, unit: f64) -> Law<'m> {
         let [a, b, c] = self.arguments;
         match self.kind {
             Kind::HalfNormal => laws::half_normal(a / unit),
@@ -117,9 +117,9 @@ impl Distribution {
             Kind::LogNormal => laws::log_normal(a - unit.ln(), b),
             Kind::Uniform => laws::uniform(a.max(0.0) / unit, b / unit),
             Kind::Flat | Kind::Lkj => laws::flat().above(0.0).into(),
-            Kind::Normal => laws::normal(a / unit, b / unit).above(zero.constant(0.0)),
-            Kind::StudentT => laws::student_t(a, b / unit, c / unit).above(zero.constant(0.0)),
-            Kind::Cauchy => laws::cauchy(a / unit, b / unit).above(zero.constant(0.0)),
+            Kind::Normal => laws::normal(a / unit, b / unit).above(0.0),
+            Kind::StudentT => laws::student_t(a, b / unit, c / unit).above(0.0),
+            Kind::Cauchy => laws::cauchy(a / unit, b / unit).above(0.0),
         }
     }
 }

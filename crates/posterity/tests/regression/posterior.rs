@@ -29,13 +29,13 @@ fn assert_moments(row: &Row, mean: f64, sd: f64) {
     assert!((row.sd - sd).abs() < 4.0 * row.mcse_sd.unwrap(), "{row:?} against sd {sd}");
 }
 
-/// The mean and sd of `exp(ln_density)` between `low` and `high`, and the log of its integral.
-fn quadrature(low: f64, high: f64, ln_density: impl Fn(f64) -> f64) -> (f64, f64, f64) {
+/// The mean and sd of `exp(ln_density)` between `low` and `high`.
+fn quadrature(low: f64, high: f64, ln_density: impl Fn(f64) -> f64) -> (f64, f64) {
     let step = (high - low) / 20_000.0;
     let points = (0..20_000).map(|i| low + (f64::from(i) + 0.5) * step);
     let [total, first, second] = [0, 1, 2]
         .map(|power| points.clone().map(|x| x.powi(power) * ln_density(x).exp()).sum::<f64>());
-    (first / total, (second / total - (first / total).powi(2)).sqrt(), (total * step).ln())
+    (first / total, (second / total - (first / total).powi(2)).sqrt())
 }
 
 const LONGLEY: &str = include_str!("../../../../docs/data/longley.csv");
@@ -84,10 +84,23 @@ fn each_kind_of_prior_on_a_coefficient_gives_its_exact_posterior() {
         ("x=lognormal(-4, 0.3)", 0.0, 0.1, |b| -b.ln() - 0.5 * ((b.ln() + 4.0) / 0.3).powi(2)),
     ];
     for (prior, low, high, ln_prior) in cases {
-        let (mean, sd, _) = quadrature(low, high, |b| ln_likelihood(b) + ln_prior(b));
+        let (mean, sd) = quadrature(low, high, |b| ln_likelihood(b) + ln_prior(b));
         let fit = fit(&regression("y ~ 0 + x", &table, Family::Poisson, &[prior]).unwrap());
         assert_moments(fit.summary().get("x").unwrap(), mean, sd);
     }
+}
+
+#[test]
+fn a_normal_prior_on_sigma_is_cut_at_zero() {
+    let table: Table = "y\n120\n340\n95".parse().unwrap();
+    let target =
+        regression("y ~ 1", &table, Family::Gaussian, &["Intercept=flat", "sigma=normal(30, 100)"])
+            .unwrap();
+    // The sum of squares about the mean is 36,350.
+    let (mean, sd) = quadrature(0.0, 1000.0, |s| {
+        -2.0 * s.ln() - 18_175.0 / (s * s) - 0.5 * ((s - 30.0) / 100.0).powi(2)
+    });
+    assert_moments(fit(&target).summary().get("sigma").unwrap(), mean, sd);
 }
 
 #[test]

@@ -171,7 +171,7 @@ impl Fixed {
             }
             let coordinate = match given.moved(shift, unit) {
                 Some(law) => m.param(&name, law),
-                None => m.param(&name, given.positive(shift, unit)) + shift,
+                None => m.param(&name, given.positive(unit)) + shift,
             };
             later.insert(0, coordinate);
         }

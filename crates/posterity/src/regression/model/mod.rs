@@ -157,7 +157,7 @@ fn describe(
 
     let own = design.family.auxiliary().iter().zip(auxiliary);
     let own: Vec<Expr> =
-        own.map(|(name, &(prior, unit))| m.param(name, prior.positive(predictor, unit))).collect();
+        own.map(|(name, &(prior, unit))| m.param(name, prior.positive(unit))).collect();
     let reported: Vec<Expr> =
         own.iter().zip(auxiliary).map(|(&value, &(_, unit))| value * unit).collect();
     let name = design.formula.response.to_string() + " (the response)";

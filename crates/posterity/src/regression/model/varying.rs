@@ -166,7 +166,7 @@ impl<'a> Varying<'a> {
         let (width, zero) = (self.scales.len(), m.data(0.0));
         let names = self.group.sd_names();
         let sds: Vec<Expr> = (0..width)
-            .map(|k| m.param(&names[k], self.sd_priors[k].positive(zero, unit / self.scales[k])))
+            .map(|k| m.param(&names[k], self.sd_priors[k].positive(unit / self.scales[k])))
             .collect();
         let factor = (width > 1).then(|| {
             m.params(
