@@ -65,24 +65,32 @@ impl Sampling {
         let settings = self.settings.as_ref().unwrap_or(&Settings::Null);
         let sampler = registry::find(&self.method)?.configure(settings)?;
         let target = AnyTarget::of(target.clone()).gradient().split().build();
-        let mut fit = FitBuilder::new(&target, &sampler).seed(self.seed).thin(self.thin);
-        fit = match self.chain_id {
-            Some(id) => fit.with_run(|run| run.chain_id(id)).draws(CHAIN_ID_DRAWS),
-            None => fit.chains(self.chains),
+        let configured = || {
+            let mut fit = FitBuilder::new(&target, &sampler).seed(self.seed).thin(self.thin);
+            fit = match self.chain_id {
+                Some(id) => fit.with_run(|run| run.chain_id(id)).draws(CHAIN_ID_DRAWS),
+                None => fit.chains(self.chains),
+            };
+            if let Some(draws) = self.draws {
+                fit = fit.draws(draws);
+            }
+            if let Some(steps) = self.warmup {
+                fit = fit.warmup(steps);
+            }
+            if let Some(threads) = self.threads {
+                fit = fit.threads(threads);
+            }
+            fit
         };
-        if let Some(draws) = self.draws {
-            fit = fit.draws(draws);
-        }
-        if let Some(steps) = self.warmup {
-            fit = fit.warmup(steps);
-        }
-        if let Some(threads) = self.threads {
-            fit = fit.threads(threads);
-        }
+        let mut fit = configured();
         if let Some(bar) = Bar::new(self.chain_id.map_or(self.chains, |_| 1)) {
             fit = fit.on_progress(move |progress| bar.update(progress));
         }
         if let Some(folder) = &self.output {
+            if self.overwrite {
+                // Whatever would be refused is refused while the old run still stands.
+                configured().warmup(0).draws(self.draws.unwrap_or(1).min(1)).run_unchecked()?;
+            }
             self.claim(folder)?;
             fit = fit.checkpoint(folder);
         }

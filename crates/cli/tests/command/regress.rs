@@ -84,6 +84,8 @@ fn another_run_is_replaced_only_on_request_and_then_wholly() {
     let desk = Desk::new();
     let first = desk.run(&format!("{FIT} --output fit --loo --json")).json(0);
     desk.run(&format!("{FIT} --output fit --seed 2")).assert_refused(&["--overwrite"]);
+    desk.run(&format!("{FIT} --output fit --overwrite --warmup 10 --settings {{\"max_depth\":0}}"))
+        .assert_refused(&["max_depth"]);
     let read = desk.run("diagnose fit --json").json(0);
     assert_eq!((&read["variables"][3], &read["loo"]), (&first["variables"][3], &first["loo"]));
 
