@@ -8,3 +8,4 @@ mod kernels;
 mod killed;
 mod nuts;
 mod one_runner;
+mod stored;
