@@ -66,7 +66,7 @@ for chains in (1, 16):
         run = jax.jit(lambda keys, n=length, h=step: chain(keys[0], starts[0], h, n)[0])
     else:
         run = jax.jit(
-            lambda keys, n=length, h=step: jax.vmap(lambda key, start: chain(key, start, h, n)[0])(
+            lambda keys, n=length, h=step: jax.vmap(lambda own, start: chain(own, start, h, n)[0])(
                 keys, starts
             )
         )

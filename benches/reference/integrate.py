@@ -13,11 +13,12 @@ import sys
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Data = dict[str, list[float]]
 # For each draw of the five: the log posterior, and each effect's mean and mean square.
 Conditional = Callable[[Data, Array], tuple[Array, Array, Array]]

@@ -67,7 +67,7 @@ fn against_all(
 /// samplers differ.
 fn against_nuts_rs(posterior: &Posterior, race: &mut Race) -> Result {
     let mut model = posterior.model()?;
-    measure::warm_up(&mut model)?;
+    drop(measure::warmed_up(&mut model, 0)?);
     let columns: Vec<String> = model.outputs().into_iter().map(|column| column.name).collect();
     for adaptation in Adaptation::ALL {
         race.enter(format!("nuts-rs {adaptation}"), |seed, limit| {

@@ -2,10 +2,10 @@
 //! tail effective sample size of any parameter, over the CPU seconds; the median of three seeds.
 
 use posterity::Draws;
-use posterity::core::{ChainRng, Column, Origin, Sampler, Target, Warmup};
+use posterity::core::{ChainRng, Column, Gradient, Origin, Sampler, Target, Warmup};
 use posterity::diagnostics::{ess_bulk, ess_tail, rhat};
 use posterity::mcmc::Nuts;
-use posterity::model::Model;
+
 use posterity::ndarray::Array3;
 use posterity_benches::{Case, Result, median};
 
@@ -138,14 +138,15 @@ fn measure(
     Ok(Outcome::Rate(median(rates)))
 }
 
-/// Leaves `model` in the parameterisation that one chain's warm-up chooses.
-pub fn warm_up(model: &mut Model) -> Result {
-    let (nuts, mut rng) = (Nuts::default(), ChainRng::new(0, 0));
-    let mut point = model.initial_point(&mut rng)?;
-    let (mut state, total) = (nuts.start(model, &point, &mut rng)?, nuts.default_warmup(model));
+/// Runs one chain's default warm-up, which leaves `target` in the parameterisation that it chose.
+/// Returns a function that takes a further draw and gives its leapfrog steps.
+pub fn warmed_up<T: Gradient>(target: &mut T, seed: u64) -> Result<impl FnMut() -> Result<u64>> {
+    let (nuts, mut rng) = (Nuts::default(), ChainRng::new(seed, 0));
+    let mut point = target.initial_point(&mut rng)?;
+    let (mut state, total) = (nuts.start(target, &point, &mut rng)?, nuts.default_warmup(target));
     for done in 1..=total {
-        nuts.step(model, &mut point, &mut state, &mut rng)?;
-        nuts.adapt(model, &mut point, &mut state, Warmup { done, total }, &mut rng)?;
+        nuts.step(target, &mut point, &mut state, &mut rng)?;
+        nuts.adapt(target, &mut point, &mut state, Warmup { done, total }, &mut rng)?;
     }
-    Ok(())
+    Ok(move || Ok(nuts.step(target, &mut point, &mut state, &mut rng)?.gradient_evaluations.into()))
 }

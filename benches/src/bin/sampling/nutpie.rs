@@ -109,22 +109,44 @@ where
     }
 }
 
+fn start_chain<T: CpuLogpFunc, S: Settings>(
+    settings: &S,
+    target: T,
+    seed: u64,
+    index: usize,
+) -> Result<S::Chain<CpuMath<T>>> {
+    const STARTS: usize = 300;
+    let (mut rng, dim) = (ChainRng::new(seed, index), target.dim());
+    let mut chain = settings.new_chain(index as u64, CpuMath::new(target), &mut rng)?;
+    let mut random_point = || (0..dim).map(|_| rng.random_range(-2.0..2.0)).collect::<Vec<_>>();
+    (0..STARTS)
+        .find(|_| chain.set_position(&random_point()).is_ok())
+        .ok_or("nuts-rs found no start")?;
+    Ok(chain)
+}
+
+/// A chain after diagonal warm-up, as a function that takes a draw and returns its leapfrog steps.
+pub fn warmed_up(
+    dim: usize,
+    gradient: impl FnMut(&[f64], &mut [f64]) -> Option<f64>,
+    seed: u64,
+) -> Result<impl FnMut() -> Result<u64>> {
+    let settings = DiagNutsSettings::default();
+    let mut chain = start_chain(&settings, Target { dim, gradient }, seed, 0)?;
+    let mut draw = move || -> Result<u64> { Ok(chain.draw()?.1.num_steps) };
+    (0..settings.num_tune).try_for_each(|_| draw().map(drop))?;
+    Ok(draw)
+}
+
 fn run<T: CpuLogpFunc>(
     settings: &impl Settings,
     target: impl Fn() -> T,
     seed: u64,
     limit: f64,
 ) -> Result<Option<Unconstrained>> {
-    const STARTS: usize = 300;
     let (start, mut points, mut gradient_evaluations) = (ProcessTime::now(), Vec::new(), 0);
     for index in 0..CHAINS {
-        let (mut rng, target) = (ChainRng::new(seed, index), target());
-        let dim = target.dim();
-        let mut chain = settings.new_chain(index as u64, CpuMath::new(target), &mut rng)?;
-        let mut random_point = || (0..dim).map(|_| rng.random_range(-2.0..2.0)).collect::<Vec<_>>();
-        (0..STARTS)
-            .find(|_| chain.set_position(&random_point()).is_ok())
-            .ok_or("nuts-rs found no start")?;
+        let mut chain = start_chain(settings, target(), seed, index)?;
         for step in 0..settings.hint_num_tune() + DRAWS {
             let (point, progress) = chain.draw()?;
             gradient_evaluations += progress.num_steps;

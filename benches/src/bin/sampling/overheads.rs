@@ -9,7 +9,7 @@ use posterity_benches::{Case, Group, Posterior, Result, Suite, cpu_seconds, medi
 use posterity_math::simd;
 use posterity_math::vectorize;
 
-use crate::measure::DRAWS;
+use crate::measure::{DRAWS, warmed_up};
 use crate::nutpie::{self, Adaptation};
 
 /// Both samplers call this. It is vectorised so that it does not hide their own costs.
@@ -24,10 +24,25 @@ fn median_of_three(mut measure: impl FnMut(u64) -> Result<f64>) -> Result<f64> {
     Ok(median([measure(1)?, measure(2)?, measure(3)?]))
 }
 
-/// A whole default run, divided by its gradients.
+fn nanoseconds_a_step(mut draw: impl FnMut() -> Result<u64>) -> Result<f64> {
+    let (steps, seconds) = cpu_seconds(|| (0..10 * DRAWS).map(|_| draw()).sum::<Result<u64>>());
+    Ok(1e9 * seconds / steps? as f64)
+}
+
+/// Transitions alone, and then a whole default run with its warm-up and stored draws, each divided
+/// by its leapfrog steps.
 pub fn leapfrog(suite: &mut Suite) -> Result {
     for dim in [10, 100, 1000] {
         suite.case(&format!("leapfrog step, d = {dim}"), Group::Reference, || {
+            let mut target = Density::with_gradient(dim, standard_normal);
+            let ours = median_of_three(|seed| nanoseconds_a_step(warmed_up(&mut target, seed)?))?;
+            let gradient = |x: &[f64], slopes: &mut [f64]| Some(standard_normal(x, slopes));
+            let theirs = median_of_three(|seed| {
+                nanoseconds_a_step(nutpie::warmed_up(dim, gradient, seed)?)
+            })?;
+            Ok(Case::cost("ns", ours).peer("nuts-rs", theirs))
+        })?;
+        suite.case(&format!("whole run by leapfrog step, d = {dim}"), Group::Reference, || {
             let (target, nuts) = (Density::with_gradient(dim, standard_normal), Nuts::default());
             let ours = median_of_three(|seed| {
                 let (draws, seconds) =
