@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 /// The one binary of `benches/` that times nothing.
-pub const POSTERIORDB: &str = "posteriordb";
+const POSTERIORDB: &str = "posteriordb";
 
 pub fn run(Arguments { suite, arguments }: &Arguments) -> Result {
     let metadata = Metadata::of(shell::root())?;
@@ -37,8 +37,15 @@ pub fn run(Arguments { suite, arguments }: &Arguments) -> Result {
     shell::run(command.arg("--").args(arguments))
 }
 
+/// `cargo run` for the comparison with posteriordb's reference moments.
+pub fn posteriordb() -> Command {
+    let mut command = binary(POSTERIORDB);
+    command.args(["--features", POSTERIORDB]);
+    command
+}
+
 /// `cargo run` for the release build of one binary of `benches/`.
-pub fn binary(name: &str) -> Command {
+fn binary(name: &str) -> Command {
     let mut command = shell::cargo("run");
     command.args(["--release", "--package", "posterity-benches", "--bin", name]);
     command

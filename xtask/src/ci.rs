@@ -43,9 +43,7 @@ pub fn run() -> Result {
 
     let posteriordb = root().join("../shared/posteriordb");
     if posteriordb.is_dir() {
-        step("posteriordb", || {
-            shell::run(bench::binary(bench::POSTERIORDB).arg("--").arg(posteriordb))
-        })?;
+        step("posteriordb", || shell::run(bench::posteriordb().arg("--").arg(posteriordb)))?;
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result {
         arguments;
     let mut command = match (plugin, posteriordb) {
         (Some(folder), _) => plugin::validator(folder)?,
-        (_, Some(_)) => bench::binary(bench::POSTERIORDB),
+        (_, Some(_)) => bench::posteriordb(),
         _ => own_validator(),
     };
     command.arg("--").args(posteriordb);
