@@ -1,4 +1,4 @@
-"""Times ArviZ and arviz-stats on draws stored as raw floats by chain, draw and column."""
+"""Times ArviZ, with and without Numba, on draws stored as raw floats by chain, draw and column."""
 
 import json
 import sys
@@ -6,9 +6,9 @@ import time
 import warnings
 from collections.abc import Callable
 
-import arviz
 import numpy as np
 import xarray
+from arviz_base import rcParams
 from arviz_stats import loo, summary
 
 
@@ -25,18 +25,22 @@ def measure(values: np.ndarray, job: str) -> dict[str, tuple[float, float]]:
     values = np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 2, 0)), 0, 2)
     data = xarray.Dataset({"x": (("chain", "draw", "i"), values)})
     data = data.assign_coords({name: np.arange(size) for name, size in data.sizes.items()})
-    if job == "summary":
-        tree = xarray.DataTree.from_dict({"posterior": data})
-        return {
-            "ArviZ": timed(lambda: arviz.summary(data, round_to="none")["ess_bulk"].mean()),
-            "arviz-stats": timed(lambda: summary(tree, round_to="none")["ess_bulk"].mean()),
-        }
     groups = {"posterior": data.isel(i=[0]), "log_likelihood": data}
-    old, new = arviz.InferenceData(**groups), xarray.DataTree.from_dict(groups)
-    return {
-        "ArviZ": timed(lambda: arviz.loo(old, reff=1.0).elpd_loo),
-        "arviz-stats": timed(lambda: loo(new, reff=1.0).elpd),
-    }
+    tree = xarray.DataTree.from_dict({"posterior": data} if job == "summary" else groups)
+    # ArviZ rounds the length of the Pareto tail down; this efficiency gives it the same length.
+    count = values.shape[0] * values.shape[1]
+    efficiency = 9 * count / (np.ceil(3 * np.sqrt(count)) + 0.5) ** 2
+
+    def work() -> float:
+        if job == "summary":
+            return summary(tree, round_to="none")["ess_bulk"].mean()
+        return loo(tree, reff=efficiency).elpd
+
+    results = {}
+    for name, module in [("ArviZ", "base"), ("ArviZ with Numba", "numba")]:
+        rcParams["stats.module"] = module
+        results[name] = timed(work)
+    return results
 
 
 if __name__ == "__main__":

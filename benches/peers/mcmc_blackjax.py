@@ -1,6 +1,7 @@
 """BlackJAX on a logistic regression, whitened by the posterior's own covariance.
 
-The step size is tuned beforehand. Only a compiled run is timed: one chain, then 16 under vmap.
+Elliptical slice sampling works from the prior instead, and has nothing to tune. Any step size is
+tuned beforehand. Only a compiled run is timed: one chain, then 16 under vmap.
 """
 
 import json
@@ -20,18 +21,26 @@ name, y, pilot = job["sampler"], jnp.array(job["y"]), np.array(job["pilot"])
 mean, covariance, dim = pilot.mean(axis=0), np.cov(pilot.T), pilot.shape[1]
 if name == "random-walk":
     root = np.diag(np.diag(np.linalg.inv(covariance)) ** -0.5)
+elif name == "elliptical-slice":
+    mean, root = np.zeros(dim), 2 * np.eye(dim)
 else:
     root = np.linalg.cholesky(covariance)
 x = np.array(job["x"])
 offset, whitened = x @ mean, x @ root
 
 
-def ln_density(z: Any) -> Any:
+def ln_likelihood(z: Any) -> Any:
     logit = offset + whitened @ z
-    return jnp.sum(y * logit - jax.nn.softplus(logit)) - jnp.sum((mean + root @ z) ** 2) / 8
+    return jnp.sum(y * logit - jax.nn.softplus(logit))
+
+
+def ln_density(z: Any) -> Any:
+    return ln_likelihood(z) - jnp.sum((mean + root @ z) ** 2) / 8
 
 
 def kernel(step: Any) -> Any:
+    if name == "elliptical-slice":
+        return blackjax.elliptical_slice(ln_likelihood, mean=jnp.zeros(dim), cov=jnp.ones(dim))
     if name == "mala":
         return blackjax.mala(ln_density, step**2 / 2)
     if name == "hmc":
@@ -46,14 +55,17 @@ def chain(key: Any, start: Any, step: Any, steps: int) -> Any:
 
     def advance(state: Any, key: Any) -> Any:
         state, info = sampler.step(key, state)
-        return state, (state.position, info.acceptance_rate)
+        return state, (state.position, getattr(info, "acceptance_rate", 0.0))
 
     return jax.lax.scan(advance, sampler.init(start), jax.random.split(key, steps))[1]
 
 
-aim, steps = {"mala": (0.574, 24_000), "hmc": (0.8, 12_000), "nuts": (0.8, 8_000)}.get(
-    name, (0.27, 64_000)
-)
+aim, steps = {
+    "mala": (0.574, 24_000),
+    "hmc": (0.8, 12_000),
+    "nuts": (0.8, 8_000),
+    "elliptical-slice": (0.0, 16_000),
+}.get(name, (0.27, 64_000))
 starts = np.linalg.solve(root, (pilot[::100][:16] - mean).T).T
 runs, step = [], 0.7
 for chains in (1, 16):

@@ -4,7 +4,7 @@
 //! use posterity_benches::{Case, Group, Python, Result, Suite, seconds_per_call};
 //!
 //! fn main() -> Result {
-//!     let python = Python::with("sorting", &["numpy==2.3.*"])?;
+//!     let python = Python::with("sorting", &["numpy==2.6.*"])?;
 //!     let mut suite = Suite::start();
 //!     suite.case("a million values", Group::Headline, || {
 //!         let values: Vec<u32> = (0..1_000_000).rev().collect();
@@ -24,13 +24,13 @@ mod report;
 mod stan;
 mod timing;
 
-pub use peers::{CmdStan, Python, peers_folder};
+pub use peers::{CmdStan, Python, bracketed, peers_folder};
 #[cfg(feature = "posteriordb")]
-pub use posteriors::{Data, Posterior};
+pub use posteriors::{Data, Posterior, Reference};
 pub use report::{Case, Group, Suite};
 #[cfg(feature = "gradients")]
 pub use stan::{Foreign, Program, Stan, Stanli};
-pub use timing::{cpu_seconds, geometric_mean, median, seconds_per_call};
+pub use timing::{cpu_seconds, geometric_mean, median, peak_bytes, seconds_per_call};
 
 /// The result of a benchmark.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

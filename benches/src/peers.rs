@@ -43,17 +43,28 @@ fn run(command: &mut Command) -> Result {
     }
 }
 
-/// A virtual environment of Python peers.
+/// Makes the environment `folder` afresh with `micromamba`, which must be on the path.
+fn create_environment(folder: &Path, packages: &[&str]) -> Result {
+    let create = ["create", "--yes", "--quiet", "--channel", "conda-forge"];
+    run(Command::new("micromamba").args(create).args(packages).arg("--prefix").arg(folder))
+}
+
+/// An environment of Python peers.
 pub struct Python(PathBuf);
 
 impl Python {
+    /// The one version on which every peer's latest release installs: `particles` needs NumPy 1.
+    const PACKAGE: &str = "python=3.12";
+
     /// The environment `name`, holding pip's `requirements`.
     pub fn with(name: &str, requirements: &[&str]) -> Result<Self> {
         let install = |folder: &Path| {
-            run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
-            run(Command::new(folder.join("bin/pip")).args(["install", "-q"]).args(requirements))
+            create_environment(folder, &[Self::PACKAGE, "pip"])?;
+            let install = ["install", "--quiet", "--root-user-action=ignore"];
+            run(Command::new(folder.join("bin/pip")).args(install).args(requirements))
         };
-        installed(&format!("python-{name}"), &requirements.join("\n"), install).map(Self)
+        let recipe = [&[Self::PACKAGE], requirements].concat().join("\n");
+        installed(&format!("python-{name}"), &recipe, install).map(Self)
     }
 
     /// The interpreter, with numerical libraries held to one thread and their fastest kernels.
@@ -84,6 +95,12 @@ impl Python {
     }
 }
 
+/// Turns Stan's `beta.1.2` into `beta[1,2]`.
+pub fn bracketed(name: &str) -> String {
+    name.split_once('.')
+        .map_or(name.into(), |(name, indices)| format!("{name}[{}]", indices.replace('.', ",")))
+}
+
 /// CmdStan from conda-forge, set up to build its fastest code for this machine.
 pub struct CmdStan(PathBuf);
 
@@ -92,11 +109,10 @@ impl CmdStan {
     const FLAGS: &str = "\nSTANCFLAGS += --O1\nCXXFLAGS += -O3 -march=native\n\
                          STAN_NO_RANGE_CHECKS = true\nPRECOMPILED_HEADERS = false\n";
 
-    /// Installs it with `micromamba`, which must be on the path.
+    /// Installs it, unless it is there.
     pub fn install() -> Result<Self> {
         let install = |folder: &Path| {
-            let create = ["create", "--yes", "--quiet", "--channel", "conda-forge", Self::PACKAGE];
-            run(Command::new("micromamba").args(create).arg("--prefix").arg(folder))?;
+            create_environment(folder, &[Self::PACKAGE])?;
             // Replaced and not edited, since the file is a hard link into the package cache.
             let local = folder.join("bin/cmdstan/make/local");
             let settings = fs::read_to_string(&local)? + Self::FLAGS;

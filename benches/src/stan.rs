@@ -2,12 +2,11 @@
 #![expect(unsafe_code, reason = "calls to C; each signature is that of its library")]
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
-use crate::{CmdStan, Posterior, Python, Result};
+use crate::{CmdStan, Posterior, Python, Result, bracketed};
 
 type Handle = *mut c_void;
 type GradientFn = unsafe extern "C" fn(Handle, *const f64, *mut f64, *mut f64) -> c_int;
@@ -58,12 +57,6 @@ fn symbol<F: Copy>(library: &'static Library, name: &str) -> Result<F> {
     Ok(*unsafe { library.get::<F>(name.as_bytes()) }?)
 }
 
-/// Turns Stan's `beta.1.2` into `beta[1,2]`.
-fn bracketed(name: &str) -> String {
-    name.split_once('.')
-        .map_or(name.into(), |(name, indices)| format!("{name}[{}]", indices.replace('.', ",")))
-}
-
 impl Stan {
     /// Installs both, unless they are there.
     pub fn install() -> Result<Self> {
@@ -75,19 +68,12 @@ impl Stan {
     /// The programs `peers/stan/NAME.stan` and `NAME-VARIANT.stan`, compiled on first use.
     pub fn programs(&self, posterior: &Posterior) -> Result<Vec<Program>> {
         let mut programs = Vec::new();
-        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("peers/stan"))? {
-            let path = entry?.path();
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            let (name, variant) = stem
-                .split_once('-')
-                .map_or((&*stem, String::new()), |(name, variant)| (name, format!(" ({variant})")));
-            if name == posterior.name {
-                let source = fs::read_to_string(&path)?;
-                let (executable, library) = self.cmdstan.compile_with_library(&stem, &source)?;
-                programs.push(Program { variant, source, executable, library });
-            }
+        for (stem, source) in posterior.stan_sources()? {
+            let variant =
+                stem.split_once('-').map_or(String::new(), |(_, own)| format!(" ({own})"));
+            let (executable, library) = self.cmdstan.compile_with_library(&stem, &source)?;
+            programs.push(Program { variant, source, executable, library });
         }
-        programs.sort_by(|a, b| a.variant.cmp(&b.variant));
         Ok(programs)
     }
 

@@ -1,4 +1,4 @@
-//! CPU time, which a busy machine disturbs less than the wall clock.
+//! Peak memory, and CPU time, which a busy machine disturbs less than the wall clock.
 
 use std::hint::black_box;
 
@@ -19,6 +19,14 @@ pub fn seconds_per_call<T>(mut work: impl FnMut() -> T) -> f64 {
         calls *= 2;
     }
     median((0..5).map(|_| batch(calls) / f64::from(calls)))
+}
+
+/// The process's peak resident memory so far; NaN where the system does not say.
+pub fn peak_bytes() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    let kilobytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok());
+    1024.0 * kilobytes.unwrap_or(f64::NAN)
 }
 
 /// The median; NaN for no values.

@@ -141,7 +141,7 @@ def test_the_same_priors_give_the_posterior_of_stan(
         data["shift"], fixed = np.log(frame.Holders), f"{fixed} + offset(log(Holders))"
     number = FAMILIES.index(family) + 1
     settings = "num_samples=2500 adapt delta=0.95"
-    theirs = az.from_cmdstan(stan(settings, family=number, rate=1 / scale, concentration=2, **data))
+    _, theirs = stan(settings, family=number, rate=1 / scale, concentration=2, **data)
     options = [part for prior in priors for part in ("--prior", prior)]
     formula = f"{response} ~ {fixed}"
     ours = posterity("regress", formula, path, "--family", family, "--draws", 5000, *options)

@@ -22,8 +22,20 @@ mod manual {
     mod adding_a_sampler {}
     #[doc = include_str!("../../docs/checkpoints.md")]
     mod checkpoints {}
+    #[doc = include_str!("../../docs/choosing.md")]
+    mod choosing {}
+    #[doc = include_str!("../../docs/clustering.md")]
+    mod clustering {}
+    #[doc = include_str!("../../docs/features.md")]
+    mod features {}
     #[doc = include_str!("../../docs/fitting.md")]
     mod fitting {}
+    #[doc = include_str!("../../docs/gaussian-mixtures.md")]
+    mod gaussian_mixtures {}
+    #[doc = include_str!("../../docs/approximations.md")]
+    mod approximations {}
+    #[doc = include_str!("../../docs/gaussian-processes.md")]
+    mod gaussian_processes {}
     #[doc = include_str!("../../docs/models.md")]
     mod models {}
     #[doc = include_str!("../../README.md")]
@@ -32,8 +44,12 @@ mod manual {
     mod conjugate {}
     #[doc = include_str!("../../docs/distributions.md")]
     mod distributions {}
+    #[doc = include_str!("../../docs/scale.md")]
+    mod scale {}
     #[doc = include_str!("../../docs/samplers.md")]
     mod samplers {}
+    #[doc = include_str!("../../docs/smc.md")]
+    mod smc {}
     #[doc = include_str!("../../docs/diagnostics.md")]
     mod diagnostics {}
     #[doc = include_str!("../../docs/regression.md")]

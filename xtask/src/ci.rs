@@ -5,13 +5,15 @@ use std::process::Command;
 
 use crate::metadata::Metadata;
 use crate::shell::{self, cargo, root};
-use crate::{Result, bench, plugin, tidy, validate};
+use crate::{Result, bench, outside, plugin, tidy, validate};
 
 pub fn run() -> Result {
     let metadata = Metadata::of(root())?;
     let benches = metadata.package_in(&root().join("benches"))?;
     // Suites with Rust peers are behind features, and would otherwise escape the linter.
-    let suites: Vec<_> = benches.features.keys().map(|f| format!("{}/{f}", benches.name)).collect();
+    let mut suites: Vec<_> =
+        benches.features.keys().map(|f| format!("{}/{f}", benches.name)).collect();
+    suites.push("posterity-tests/mpi".into());
 
     step("rustfmt", || shell::run(cargo("fmt").args(["--all", "--check"])))?;
     step("layering", tidy::run)?;
@@ -30,16 +32,20 @@ pub fn run() -> Result {
             ["-p", "posterity-conjugate", "-p", "posterity-distributions", "-p", "posterity-math"];
         shell::run(cargo("test").args(crates).args(["--features", "posterity-conjugate/lapack"]))
     })?;
-    step("without linear algebra", || {
-        let scope = ["-p", "posterity-conjugate", "--no-default-features"];
-        shell::run(cargo("clippy").args(scope).args(["--", "-D", "warnings"]))
-    })?;
     step("validation", || shell::run(&mut validate::own_validator()))?;
     step("self-test", || shell::run(validate::own_validator().args(["--", "--self-test"])))?;
     step("generated plugin", || try_plugin(&metadata.target_directory))?;
-    step("other tools", || {
-        shell::run(cargo("run").args(["--package", &benches.name, "--bin", "oracles"]))
+    step("two MPI ranks", || {
+        shell::run(cargo("test").args([
+            "--workspace",
+            "--test",
+            "ranks",
+            "--features",
+            "posterity-tests/mpi",
+        ]))
     })?;
+    step("from outside", outside::run)?;
+    step("other tools", || shell::run(cargo("run").args(["--bin", "oracles"])))?;
 
     let posteriordb = root().join("../shared/posteriordb");
     if posteriordb.is_dir() {

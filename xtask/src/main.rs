@@ -2,7 +2,9 @@
 
 mod bench;
 mod ci;
+mod manual;
 mod metadata;
+mod outside;
 mod plugin;
 mod shell;
 mod tidy;
@@ -20,8 +22,10 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Run every check that continuous integration runs
     Ci,
-    /// Check that each crate depends only on earlier layers
+    /// Check that each crate depends only on earlier layers, and the links of the manual
     Tidy,
+    /// Use each crate and the command from outside, as packages and from git
+    Outside,
     /// Hold samplers and other methods against exact answers
     Validate(validate::Arguments),
     /// Time Posterity beside its peers
@@ -34,6 +38,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Ci => ci::run(),
         Task::Tidy => tidy::run(),
+        Task::Outside => outside::run(),
         Task::Validate(arguments) => validate::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::NewSampler(arguments) => plugin::create(&arguments),

@@ -77,7 +77,7 @@ pub fn validator(folder: &Path) -> Result<Command> {
 }
 
 /// Starts a crate from the versions of dependencies that the workspace is tested with.
-fn share_versions(folder: &Path) -> Result {
+pub fn share_versions(folder: &Path) -> Result {
     write(&folder.join("Cargo.lock"), &fs::read_to_string(shell::root().join("Cargo.lock"))?)
 }
 
@@ -86,12 +86,12 @@ fn own_crate(name: &str) -> Result<String> {
 }
 
 /// A JSON string is also a TOML string.
-fn quoted(path: &Path) -> Result<String> {
+pub fn quoted(path: &Path) -> Result<String> {
     Ok(serde_json::to_string(path)?)
 }
 
 /// Leaves an identical file alone, so that cargo has nothing to rebuild.
-fn write(path: &Path, text: &str) -> Result {
+pub fn write(path: &Path, text: &str) -> Result {
     if fs::read_to_string(path).is_ok_and(|old| old == text) {
         return Ok(());
     }

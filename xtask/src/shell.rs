@@ -19,9 +19,16 @@ pub fn cargo(subcommand: &str) -> Command {
 
 /// `cargo SUBCOMMAND` on the package in `folder`.
 pub fn cargo_on(folder: &Path, subcommand: &str) -> Command {
+    let mut command = cargo_anywhere(subcommand);
+    command.arg("--manifest-path").arg(folder.join("Cargo.toml"));
+    command
+}
+
+/// `cargo SUBCOMMAND`, on no package.
+pub fn cargo_anywhere(subcommand: &str) -> Command {
     let program = env::var_os("CARGO").map_or_else(|| PathBuf::from("cargo"), PathBuf::from);
     let mut command = Command::new(program);
-    command.arg(subcommand).arg("--manifest-path").arg(folder.join("Cargo.toml"));
+    command.arg(subcommand);
     // `cargo run` describes xtask in these, and build scripts that watch them would run again.
     let describes_xtask =
         |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.starts_with(start));

@@ -1,7 +1,7 @@
-//! The layering of the crates.
+//! The layering of the crates, and the upkeep of the manual.
 
 use crate::metadata::Metadata;
-use crate::{Result, shell};
+use crate::{Result, manual, shell};
 
 /// A crate may depend only on crates of earlier rows, so no method depends on another.
 const LAYERS: &[&[&str]] = &[
@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
 
 pub fn run() -> Result {
     let crates = shell::root().join("crates");
-    let mut faults = Vec::new();
+    let mut faults = manual::faults()?;
     for package in Metadata::of(shell::root())?.packages {
         if package.manifest_path.starts_with(&crates) {
             let needed = package.dependencies.iter().filter(|d| d.kind.as_deref() != Some("dev"));

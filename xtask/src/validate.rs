@@ -54,6 +54,7 @@ pub fn run(arguments: &Arguments) -> Result {
 /// keeps the debug assertions.
 pub fn own_validator() -> Command {
     let mut command = shell::cargo("run");
-    command.args(["--package", "posterity-tests", "--bin", "validate"]);
+    // Naming the package would change the dependencies' features, and build them a second time.
+    command.args(["--bin", "validate"]);
     command
 }

@@ -69,7 +69,7 @@ fn against_arviz(python: &Python, job: Job, draws: &Draws) -> Result<Case> {
 
 fn main() -> Result {
     use Group::{Headline, Reference, Untuned};
-    let python = Python::with("arviz", &["arviz==0.23.*", "arviz-stats[xarray]==0.8.*", "numba"])?;
+    let python = Python::with("arviz", &["arviz-stats[xarray]==1.4.*", "numba"])?;
     let mut suite = Suite::start();
     let normal = Job::Summary(|x| x);
     let cases: [(&str, Group, Job, Shape, f64); 8] = [

@@ -6,7 +6,7 @@
 //! posterior's mean and covariance.
 
 use posterity::core::registry::{self, AnyTarget};
-use posterity::core::{ChainRng, Sampler, Target};
+use posterity::core::{self, ChainRng, Column, GaussianPrior, LogDensity, Sampler, Split, Target};
 use posterity::diagnostics::mcse_mean;
 use posterity::mcmc::{Conditional, Enumerate, Nuts, Space};
 use posterity::model::{MixedModel, Shape};
@@ -59,6 +59,47 @@ where
     Ok((all, Blocks { means, seconds }))
 }
 
+/// A model whose prior is normal about `mean`.
+#[derive(Clone)]
+struct Centred {
+    model: Model,
+    mean: Vec<f64>,
+}
+
+impl LogDensity for Centred {
+    fn dim(&self) -> usize {
+        self.model.dim()
+    }
+
+    fn ln_density(&mut self, x: &[f64]) -> core::Result<f64> {
+        self.model.ln_density(x)
+    }
+
+    fn outputs(&self) -> Vec<Column> {
+        self.model.outputs()
+    }
+}
+
+impl Split for Centred {
+    fn ln_prior(&mut self, x: &[f64]) -> core::Result<f64> {
+        self.model.ln_prior(x)
+    }
+
+    fn ln_likelihood(&mut self, x: &[f64]) -> core::Result<f64> {
+        self.model.ln_likelihood(x)
+    }
+
+    fn draw_prior(&mut self, rng: &mut ChainRng, x: &mut [f64]) -> core::Result<()> {
+        self.model.draw_prior(rng, x)
+    }
+}
+
+impl GaussianPrior for Centred {
+    fn prior_mean(&self) -> &[f64] {
+        &self.mean
+    }
+}
+
 fn logistic(suite: &mut Suite, python: &Python, rows: usize, dim: usize, group: Group) -> Result {
     let rng = &mut ChainRng::new(1, 0);
     let mut x = Array2::from_shape_simple_fn((rows, dim), || rng.sample::<f64, _>(StandardNormal));
@@ -72,29 +113,23 @@ fn logistic(suite: &mut Suite, python: &Python, rows: usize, dim: usize, group: 
     })?;
     let (reference, _) = ours(&model, &Nuts::default(), &["beta"], 10_000)?;
     let pilot: Vec<_> = reference.rows().into_iter().map(|row| row.to_vec()).collect();
-    let target = AnyTarget::of(model).gradient().build();
+    let target = AnyTarget::of(model.clone()).gradient().build();
+    let centred = AnyTarget::of(Centred { model, mean: vec![0.0; dim] }).gaussian_prior().build();
 
-    let stretch = |shuffle| json!({ "moves": "stretch", "shuffle": shuffle });
-    for (label, name, settings, draws, peer, group) in [
-        ("random-walk", "random-walk", Value::Null, 200_000, "BlackJAX", group),
-        ("adaptive-metropolis", "adaptive-metropolis", Value::Null, 200_000, "BlackJAX", group),
-        ("mala", "mala", Value::Null, 50_000, "BlackJAX", group),
-        ("hmc", "hmc", Value::Null, 25_000, "BlackJAX", group),
-        ("nuts", "nuts", Value::Null, 15_000, "BlackJAX", group),
-        ("ensemble", "ensemble", Value::Null, 15_000, "emcee", group),
-        (
-            "shuffled ensemble",
-            "ensemble",
-            json!({ "shuffle": true }),
-            15_000,
-            "emcee",
-            Group::Reference,
-        ),
-        ("shuffled stretch", "ensemble", stretch(true), 15_000, "emcee", Group::Reference),
+    for (label, name, settings, draws, peer) in [
+        ("random-walk", "random-walk", Value::Null, 200_000, "BlackJAX"),
+        ("adaptive-metropolis", "adaptive-metropolis", Value::Null, 200_000, "BlackJAX"),
+        ("mala", "mala", Value::Null, 50_000, "BlackJAX"),
+        ("hmc", "hmc", Value::Null, 25_000, "BlackJAX"),
+        ("nuts", "nuts", Value::Null, 15_000, "BlackJAX"),
+        ("ensemble", "ensemble", Value::Null, 100_000, "emcee"),
+        ("ensemble, stretch moves", "ensemble", json!({ "moves": "stretch" }), 100_000, "emcee"),
+        ("elliptical-slice", "elliptical-slice", Value::Null, 50_000, "BlackJAX"),
     ] {
         suite.case(&format!("{label}, logistic {rows}x{dim}"), group, || {
             let sampler = registry::find(name)?.configure(&settings)?;
-            let (_, own) = ours(&target, &sampler, &["beta"], draws)?;
+            let target = if name == "elliptical-slice" { &centred } else { &target };
+            let (_, own) = ours(target, &sampler, &["beta"], draws)?;
             let job = json!({ "sampler": label, "x": x_rows, "y": y, "pilot": pilot });
             let runs: Vec<Blocks> =
                 python.call(&format!("mcmc_{}.py", peer.to_lowercase()), &job)?;
@@ -174,7 +209,7 @@ fn runner(suite: &mut Suite) -> Result {
 }
 
 fn main() -> Result {
-    let python = Python::with("mcmc", &["blackjax==1.7.*", "emcee==3.1.*", "pymc==5.28.*"])?;
+    let python = Python::with("mcmc", &["blackjax==1.7.*", "emcee==3.1.*", "pymc==6.5.*"])?;
     let mut suite = Suite::start();
     logistic(&mut suite, &python, 1000, 10, Group::Headline)?;
     logistic(&mut suite, &python, 100, 4, Group::Untuned)?;

@@ -1,12 +1,11 @@
 //! Fits the twelve posteriors with default settings, and compares every mean and standard deviation
 //! with the reference.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use posterity_benches::{Posterior, Result};
-use serde::Deserialize;
+use posterity_benches::{Posterior, Reference, Result};
 use serde_json::json;
 
 /// There are 2,102 comparisons. With normal errors, a correct sampler exceeds this in any of them
@@ -29,15 +28,6 @@ struct Options {
     only: String,
 }
 
-#[derive(Deserialize)]
-struct Reference {
-    variable: String,
-    mean: f64,
-    sd: f64,
-    mcse_mean: f64,
-    mcse_sd: f64,
-}
-
 /// What was found, and whether it passes.
 fn check(posterior: &Posterior, seed: u64) -> Result<(String, bool)> {
     let fit =
@@ -45,11 +35,8 @@ fn check(posterior: &Posterior, seed: u64) -> Result<(String, bool)> {
     if !fit.verdict().is_trusted() {
         return Ok((fit.verdict().reasons().join(" "), false));
     }
-    let path =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("reference/{}.csv", posterior.name));
     let mut errors = Vec::new();
-    for reference in csv::Reader::from_path(path)?.deserialize() {
-        let Reference { variable, mean, sd, mcse_mean, mcse_sd } = reference?;
+    for Reference { variable, mean, sd, mcse_mean, mcse_sd } in posterior.reference()? {
         let ours = fit.summary().get(&variable)?;
         for (moment, difference, ours, theirs) in [
             ("mean", ours.mean - mean, ours.mcse_mean, mcse_mean),

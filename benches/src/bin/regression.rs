@@ -6,7 +6,7 @@ use posterity_conjugate::{Hyperpriors, LinearData};
 use rand::RngExt;
 
 fn main() -> Result {
-    let python = Python::with("scikit-learn", &["scikit-learn==1.9.*"])?;
+    let python = Python::with("scikit-learn", &["scikit-learn==1.10.*"])?;
     let mut suite = Suite::start();
     let untuned = [(500, 10), (1_000_000, 5), (5000, 300)].map(|size| (size, Group::Untuned));
     for ((rows, columns), group) in [((200_000, 50), Group::Headline)].into_iter().chain(untuned) {

@@ -4,6 +4,7 @@ mod data;
 mod posteriordb;
 mod simulated;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use data::Data;
@@ -22,6 +23,21 @@ pub struct Posterior {
     /// The data, under the names that the Stan programs use.
     pub data: Data,
     describe: Describe,
+}
+
+/// The moments of one variable, from a long run.
+#[derive(serde::Deserialize)]
+pub struct Reference {
+    /// Its name.
+    pub variable: String,
+    /// Its mean.
+    pub mean: f64,
+    /// Its standard deviation.
+    pub sd: f64,
+    /// The Monte Carlo error of the mean.
+    pub mcse_mean: f64,
+    /// That of the standard deviation.
+    pub mcse_sd: f64,
 }
 
 impl Posterior {
@@ -56,6 +72,27 @@ impl Posterior {
     /// Data for the Stan programs called `name`, where our side is not a model written here.
     pub fn for_peers(name: &'static str, data: &serde_json::Value) -> Self {
         Self { name, group: Group::Headline, data: Data::new(data), describe: |_, _| {} }
+    }
+
+    /// Its reference moments.
+    pub fn reference(&self) -> Result<Vec<Reference>> {
+        let path =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("reference/{}.csv", self.name));
+        Ok(csv::Reader::from_path(path)?.deserialize().collect::<csv::Result<_>>()?)
+    }
+
+    /// The name and the text of `peers/stan/NAME.stan` and of each `NAME-VARIANT.stan`.
+    pub fn stan_sources(&self) -> Result<Vec<(String, String)>> {
+        let mut sources = Vec::new();
+        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("peers/stan"))? {
+            let path = entry?.path();
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            if stem.split('-').next() == Some(self.name) {
+                sources.push((stem.to_string(), fs::read_to_string(&path)?));
+            }
+        }
+        sources.sort();
+        Ok(sources)
     }
 
     /// Builds the model.

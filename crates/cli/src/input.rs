@@ -1,10 +1,11 @@
 //! The options that settle how a data file is read.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use posterity::regression::{DateOrder, DecimalMark, ReadOptions, Table};
+use posterity::regression::{DateOrder, DecimalMark, Exact, ReadOptions, Table};
 use posterity::{Error, Result};
 
 #[derive(Args)]
@@ -50,12 +51,26 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 /// The contents of the file `path`, or of standard input for `-`.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = if path == "-" {
-        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    open(path)?.read_to_end(&mut bytes).map_err(Error::io(path))?;
+    Ok(bytes)
+}
+
+fn open(path: &Path) -> Result<Box<dyn Read>> {
+    Ok(if path == "-" {
+        Box::new(io::stdin())
     } else {
-        std::fs::read(path)
-    };
-    read.map_err(|source| Error::Io { path: path.into(), source })
+        Box::new(File::open(path).map_err(Error::io(path))?)
+    })
+}
+
+/// A file that can be read several times. What comes through a pipe is first kept on disk.
+fn open_for_rereading(path: &Path) -> Result<File> {
+    if path != "-" && path.is_file() {
+        return File::open(path).map_err(Error::io(path));
+    }
+    let mut copy = tempfile::tempfile().map_err(Error::io(&std::env::temp_dir()))?;
+    io::copy(&mut open(path)?, &mut copy).map_err(Error::io(path))?;
+    Ok(copy)
 }
 
 /// Says which file an error is about.
@@ -66,16 +81,22 @@ pub fn about(path: &Path) -> impl Fn(Error) -> Error {
 impl Input {
     /// Reads the data that a model is fitted to.
     pub fn read(&self, path: &Path) -> Result<Table> {
-        self.read_skipping(path, self.skip)
+        Table::from_reader(open(path)?, &self.options(self.skip)).map_err(about(path))
     }
 
     /// Reads a further file, which need not have the first one's title.
     pub fn read_new(&self, path: &Path) -> Result<Table> {
-        self.read_skipping(path, None)
+        Table::from_reader(open(path)?, &self.options(None)).map_err(about(path))
     }
 
-    fn read_skipping(&self, path: &Path, skip: Option<usize>) -> Result<Table> {
-        let options = ReadOptions {
+    /// Fits `formula` to the data as they are read.
+    pub fn read_exact(&self, formula: &str, path: &Path) -> Result<Exact> {
+        Exact::read(formula, open_for_rereading(path)?, &self.options(self.skip))
+            .map_err(about(path))
+    }
+
+    fn options(&self, skip: Option<usize>) -> ReadOptions {
+        ReadOptions {
             delimiter: self.delimiter,
             decimal: self.decimal.map(|mark| match mark {
                 Mark::Point => DecimalMark::Point,
@@ -87,7 +108,6 @@ impl Input {
             }),
             skip,
             encoding: self.encoding.clone(),
-        };
-        Table::from_bytes(&read_bytes(path)?, &options).map_err(about(path))
+        }
     }
 }

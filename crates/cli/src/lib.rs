@@ -13,6 +13,7 @@
 mod commands;
 mod input;
 mod interrupt;
+mod measured;
 mod outcome;
 mod progress;
 mod report;

@@ -43,6 +43,14 @@ impl Outcome {
         self
     }
 
+    /// Adds the paragraphs, keys and warnings of `other`.
+    pub fn append(&mut self, mut other: Self) -> &mut Self {
+        self.paragraphs.append(&mut other.paragraphs);
+        self.keys.append(&mut other.keys);
+
+        self.warn(other.warnings)
+    }
+
     /// Sets the key `trusted` and the exit status.
     pub fn trusted(&mut self, trusted: bool) -> &mut Self {
         self.trusted = Some(trusted);
@@ -59,6 +67,7 @@ impl Outcome {
     /// States the verdict, with its reasons and notes as warnings.
     pub fn verdict(&mut self, verdict: &Verdict) -> &mut Self {
         self.warn(verdict.reasons()).warn(verdict.notes());
+
         self.key("divergences", verdict.divergences())
             .trusted(verdict.is_trusted())
             .paragraph(verdict)

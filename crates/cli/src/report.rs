@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use posterity::plot::Report;
 use posterity::{Error, Result};
 
 /// The option `--report`.
@@ -30,11 +29,9 @@ impl ReportFile {
     }
 
     /// Writes `report` if it is wanted, and makes its folder.
-    pub fn write(&self, report: &Report) -> Result<()> {
+    pub fn write(&self, report: &impl std::fmt::Display) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder
-            .and_then(|()| std::fs::write(path, report.to_string()))
-            .map_err(|source| Error::Io { path: path.clone(), source })
+        folder.and_then(|()| std::fs::write(path, report.to_string())).map_err(Error::io(path))
     }
 }

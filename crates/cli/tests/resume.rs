@@ -54,6 +54,30 @@ fn separate_jobs_and_an_extension_make_the_run_of_one_command() {
 }
 
 #[test]
+fn four_processes_at_once_give_the_bits_and_the_summary_of_one_run() {
+    let (whole, parts) = (tempdir().unwrap(), tempdir().unwrap());
+    let job = |id| {
+        regress_on(PENGUINS, parts.path(), &format!("--chain-id {id} --draws 200"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    for mut job in [1, 2, 3, 4].map(job) {
+        job.wait().unwrap();
+    }
+    let expected: Value =
+        serde_json::from_slice(&regress(whole.path(), "--draws 200 --json").stdout).unwrap();
+    assert!((1..=4).all(|id| chain(parts.path(), id) == chain(whole.path(), id)));
+    let mut diagnose = Command::new(env!("CARGO_BIN_EXE_posterity"));
+    diagnose
+        .args(["diagnose", "--json"])
+        .args((1..=4).map(|id| parts.path().join(format!("chain-{id}.csv"))));
+    let joined: Value = serde_json::from_slice(&diagnose.output().unwrap().stdout).unwrap();
+    assert_eq!(joined["variables"], expected["variables"]);
+}
+
+#[test]
 fn an_earlier_run_is_replaced_only_when_that_is_asked_for() {
     let (folder, other) = (tempdir().unwrap(), tempdir().unwrap());
     let (folder, data) = (folder.path(), other.path().join("data.csv"));

@@ -1,7 +1,7 @@
 //! A/B/n decisions by quadrature. On the logit scale every integrand here is log-concave, so even a
 //! tiny probability or loss keeps its relative accuracy.
 
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 use posterity_distributions::{Beta, Side, Univariate};
 use posterity_math::Real;
 use posterity_math::quadrature::ln_integrate_concave;
@@ -28,10 +28,7 @@ pub struct Arm {
 
 /// Compares from 2 to 500 arms, given the independent posteriors of their rates.
 pub fn compare_arms(rates: &[Beta]) -> Result<Vec<Arm>> {
-    if !(2..=MOST_ARMS).contains(&rates.len()) {
-        let expected = format!("from 2 to {MOST_ARMS}");
-        return Err(Error::out_of_range("the number of arms", rates.len() as f64, expected));
-    }
+    check::count("the number of arms", rates.len(), 2..=MOST_ARMS)?;
     let ln_tail = |i: usize, logit, side| {
         incomplete_beta_logit(rates[i].alpha(), rates[i].beta(), logit).ln(side)
     };

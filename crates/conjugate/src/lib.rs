@@ -1,14 +1,4 @@
-//! Posteriors in closed form, from statistics that stream, merge and store.
-//!
-//! ```
-//! use posterity_conjugate::{BetaBernoulli, Posterior};
-//!
-//! let mut coin = Posterior::new(BetaBernoulli::flat())?;
-//! coin.extend(&[true, true, false, true, true])?;
-//! assert_eq!(coin.mle()?, 0.8);
-//! assert_eq!(coin.predictive()?.probability(), 5.0 / 7.0);
-//! # Ok::<(), posterity_conjugate::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! Without the `multivariate` feature, which brings normal vectors and linear regression, no linear
 //! algebra is built:
@@ -29,6 +19,6 @@ pub use families::*;
 #[cfg(feature = "multivariate")]
 pub use linear::*;
 pub use posterior::{ClosedForm, Posterior};
-pub use posterity_core::{Conjugate, DrawParameter, Error, Result};
+pub use posterity_core::{Conjugate, DrawParameter, Error, LearnPrior, Result};
 pub use posterity_distributions as distributions;
 pub use shrinkage::Shrinkage;

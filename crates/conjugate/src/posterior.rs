@@ -1,4 +1,4 @@
-use posterity_core::{Conjugate, Error, Result};
+use posterity_core::{Conjugate, Error, Result, check};
 use posterity_distributions::Domain;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -23,13 +23,6 @@ pub trait ClosedForm: Conjugate {
 
 /// The version of the stored forms of this crate.
 pub(crate) const VERSION: u32 = 1;
-
-pub(crate) fn check_version(version: u32) -> Result<()> {
-    if version == VERSION {
-        return Ok(());
-    }
-    Err(Error::out_of_range("the stored version", version.into(), VERSION.to_string()))
-}
 
 /// A conjugate family with the observations so far. A change that is refused changes nothing.
 #[derive(Clone, Debug, Serialize)]
@@ -167,7 +160,7 @@ impl<'de, F: Conjugate + Deserialize<'de>> Deserialize<'de> for Posterior<F> {
             stats: S,
         }
         let Stored { version, family, stats } = Stored::deserialize(from)?;
-        check_version(version)
+        check::version(version, VERSION)
             .and_then(|()| Self::from_stats(family, stats))
             .map_err(serde::de::Error::custom)
     }

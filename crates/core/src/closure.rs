@@ -1,4 +1,4 @@
-use crate::{ChainRng, Column, Error, Gradient, LogDensity, Result, find_start};
+use crate::{ChainRng, Column, Error, Gradient, LogDensity, Objective, Result, find_start};
 
 /// A target made from a closure.
 #[derive(Clone, Debug)]
@@ -153,6 +153,11 @@ impl<F: Function> Gradient for Density<F> {
         self.check_length("coordinates", x.len())?;
         self.check_length("gradient entries", gradient.len())?;
         Ok(self.function.value_and_gradient(x, gradient))
+    }
+
+    /// A closure has no parts, so it is either objective.
+    fn objective_and_gradient(&mut self, _: Objective, x: &[f64], to: &mut [f64]) -> Result<f64> {
+        self.ln_density_and_gradient(x, to)
     }
 }
 

@@ -57,13 +57,22 @@ pub enum Origin {
     Approximation {
         /// The log of target over approximation at each draw.
         ln_ratios: Array2<f64>,
-        /// Whether the fit of the approximation converged.
+        /// Whether the fit converged, and passed any test of its own.
+        converged: bool,
+    },
+    /// Draws from an approximation, resampled by their importance.
+    Resampled {
+        /// The log of target over approximation at each draw that there was to choose from.
+        ln_ratios: Array2<f64>,
+        /// Whether the fit converged, and passed any test of its own.
         converged: bool,
     },
     /// Weighted particles.
     Particles {
         /// The unnormalised log weight of each draw.
         ln_weights: Array2<f64>,
+        /// How many of the moves that made them diverged.
+        divergences: usize,
     },
 }
 
@@ -89,8 +98,10 @@ impl Draws {
         let per_draw = match &origin {
             Origin::MarkovChain { transitions } => transitions.as_ref().map(Array2::dim),
             Origin::Exact => None,
-            Origin::Approximation { ln_ratios, .. } => Some(ln_ratios.dim()),
-            Origin::Particles { ln_weights } => Some(ln_weights.dim()),
+            Origin::Approximation { ln_ratios, .. } | Origin::Resampled { ln_ratios, .. } => {
+                Some(ln_ratios.dim())
+            }
+            Origin::Particles { ln_weights, .. } => Some(ln_weights.dim()),
         };
         if let Some((rows, length)) = per_draw.filter(|&shape| shape != (chains, draws)) {
             return Err(Error::Shape(format!(
@@ -169,6 +180,8 @@ impl fmt::Debug for Draws {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     fn draws(names: &[&str], origin: Origin) -> Result<Draws> {
@@ -185,9 +198,9 @@ mod tests {
 
     #[test]
     fn inconsistent_parts_are_refused() {
-        assert!(matches!(draws(&["a"], Origin::Exact), Err(Error::Shape(_))));
-        assert!(matches!(draws(&["a", "a"], Origin::Exact), Err(Error::Duplicate { .. })));
-        let short = Origin::Particles { ln_weights: Array2::zeros((2, 2)) };
-        assert!(matches!(draws(&["a", "b"], short), Err(Error::Shape(_))));
+        assert_matches!(draws(&["a"], Origin::Exact), Err(Error::Shape(_)));
+        assert_matches!(draws(&["a", "a"], Origin::Exact), Err(Error::Duplicate { .. }));
+        let short = Origin::Particles { ln_weights: Array2::zeros((2, 2)), divergences: 0 };
+        assert_matches!(draws(&["a", "b"], short), Err(Error::Shape(_)));
     }
 }

@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// A number lies outside the set it must belong to.
-    #[error("{name} is {value:?}, but must be {expected}")]
+    #[error("{name} is {}, but must be {expected}", shortest(*.value))]
     OutOfRange {
         /// The number's name and place, such as `y[3]`.
         name: String,
@@ -89,11 +89,21 @@ pub enum Error {
     },
 }
 
+/// With an exponent where that is shorter, and a whole number without its `.0`.
+fn shortest(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").into()
+}
+
 impl Error {
     /// An [`Error::OutOfRange`].
     #[cold]
     pub fn out_of_range(name: impl Into<String>, value: f64, expected: impl Into<String>) -> Self {
         Self::OutOfRange { name: name.into(), value, expected: expected.into() }
+    }
+
+    /// Makes an [`Error::Io`] about `path` of the system's error, for `map_err`.
+    pub fn io(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
     }
 
     /// Runs `work`, and turns a panic into an [`Error::Panicked`]. What `work` was changing may be

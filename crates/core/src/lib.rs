@@ -1,26 +1,15 @@
-//! The contract between the Posterity crates.
-//!
-//! A [`Target`] is a distribution to explore, a [`Sampler`] moves a point through it, and every
-//! method hands back [`Draws`]. A sampler plugin needs this crate and no other.
-//!
-//! ```
-//! use posterity_core::{Density, check_gradient};
-//!
-//! let mut target = Density::with_gradient(1, |x, gradient| {
-//!     gradient[0] = -x[0];
-//!     -0.5 * x[0] * x[0]
-//! });
-//! check_gradient(&mut target, &[0.3])?;
-//! # Ok::<(), posterity_core::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
+pub mod check;
 mod closure;
 mod compose;
 mod conjugate;
+mod cores;
 mod discrete;
 mod draws;
 mod error;
 mod gradient_check;
+mod minibatch;
 #[cfg(feature = "registry")]
 pub mod registry;
 mod rng;
@@ -29,12 +18,14 @@ mod target;
 
 pub use closure::Density;
 pub use compose::{Block, OnBlock};
-pub use conjugate::{Conjugate, DrawParameter};
+pub use conjugate::{BATCH, Conjugate, DrawParameter, LearnPrior};
+pub use cores::cores;
 pub use discrete::{Discrete, MixedPoint};
 pub use draws::{Column, Draws, Origin, Role};
 pub use error::{Error, Result};
 pub use gradient_check::check_gradient;
+pub use minibatch::{Anchor, Minibatch};
 pub use rng::{ChainRng, DEFAULT_SEED};
 pub use sampler::{Memory, Orbit, Sampler, Transition, Warmup};
-pub use target::{GaussianPrior, Gradient, LogDensity, Split, Target, find_start};
-pub use {rand, serde};
+pub use target::{GaussianPrior, Gradient, LogDensity, Objective, Split, Target, find_start};
+pub use {ndarray, rand, serde};

@@ -1,5 +1,3 @@
-use std::convert::Infallible;
-
 use rand::{SeedableRng, TryRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
@@ -32,19 +30,19 @@ impl ChainRng {
 }
 
 impl TryRng for ChainRng {
-    type Error = Infallible;
+    type Error = !;
 
     #[inline]
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         self.0.try_next_u32()
     }
 
     #[inline]
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         self.0.try_next_u64()
     }
 
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), !> {
         self.0.try_fill_bytes(bytes)
     }
 }

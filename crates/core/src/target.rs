@@ -26,6 +26,9 @@ pub trait Target {
         Ok(Vec::new())
     }
 
+    /// Lets one evaluation use up to `threads` threads, which must change no result.
+    fn set_threads(&mut self, _threads: usize) {}
+
     /// What warm-up has changed in the target itself, for a checkpoint.
     fn save_tuning(&self) -> Vec<f64> {
         Vec::new()
@@ -57,6 +60,9 @@ pub trait LogDensity {
         row.copy_from_slice(x);
         Ok(())
     }
+
+    /// As [`Target::set_threads`].
+    fn limit_threads(&mut self, _threads: usize) {}
 
     /// A random point of finite log density; by default, from [`find_start`].
     fn starting_point(&mut self, rng: &mut ChainRng) -> Result<Vec<f64>> {
@@ -95,6 +101,10 @@ impl<T: LogDensity + ?Sized> Target for T {
             return Err(Error::Shape(format!("a point of length {length} in dimension {dim}")));
         }
         Ok(vec![self.ln_density(point)?])
+    }
+
+    fn set_threads(&mut self, threads: usize) {
+        self.limit_threads(threads);
     }
 
     fn save_tuning(&self) -> Vec<f64> {
@@ -141,12 +151,53 @@ pub trait Gradient: LogDensity {
     fn reparameterise(&mut self, _points: &mut [f64]) -> Result<bool> {
         Ok(false)
     }
+
+    /// What a point estimate maximises, with its gradient. By default the posterior is the log
+    /// density itself, so a target that transforms its parameters must override this.
+    fn objective_and_gradient(
+        &mut self,
+        objective: Objective,
+        x: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64> {
+        match objective {
+            Objective::Posterior => self.ln_density_and_gradient(x, gradient),
+            Objective::Likelihood => Err(Error::Invalid(
+                "the target does not give the gradient of its likelihood apart from its prior"
+                    .into(),
+            )),
+        }
+    }
+}
+
+/// What a point estimate maximises. Neither includes the Jacobian of a transform, so the maximum
+/// does not depend on the coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objective {
+    /// The log likelihood.
+    Likelihood,
+    /// The log density of the parameters on their own scale.
+    Posterior,
 }
 
 /// A density that is a proper prior times a likelihood.
 pub trait Split: LogDensity {
     /// The normalised log prior, with the Jacobian of any transform.
     fn ln_prior(&mut self, x: &[f64]) -> Result<f64>;
+
+    /// The log prior, with its gradient written to `gradient`, for tempering with a Hamiltonian
+    /// move. By default that comes from central differences, at `2 * dim` more calls.
+    fn ln_prior_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let mut failure = None;
+        let ln_prior = |x: &[f64]| {
+            self.ln_prior(x).unwrap_or_else(|error| {
+                failure = Some(error);
+                f64::NAN
+            })
+        };
+        let value = crate::Density::new(x.len(), ln_prior).ln_density_and_gradient(x, gradient);
+        failure.map_or(value, Err)
+    }
 
     /// The log density less the log prior.
     fn ln_likelihood(&mut self, x: &[f64]) -> Result<f64>;

@@ -1,11 +1,11 @@
 //! The classic checks of chains, and cutting them down.
 
 use ndarray::{ArrayView1, ArrayView2, Axis, Slice};
-use posterity_core::{Draws, Error, Origin, Result};
+use posterity_core::{Draws, Error, Origin, Result, check};
+use posterity_math::sums::{mean, variance};
 
 use crate::Undefined;
 use crate::halves::Halves;
-use crate::sums::{mean, variance};
 use crate::variable::{SHORTEST_CHAIN, flatten};
 
 /// Gelman and Rubin's (1992) R-hat of whole chains. It misses a drift that all chains share, which
@@ -57,7 +57,7 @@ pub fn acceptance_rate(draws: ArrayView2<f64>) -> Result<f64, Undefined> {
         return Err(Undefined::TooFewDraws { needed: 2 });
     }
     let moves =
-        values.chunks(length).flat_map(|chain| chain.windows(2)).filter(|pair| pair[0] != pair[1]);
+        values.chunks(length).flat_map(|chain| chain.array_windows()).filter(|[a, b]| a != b);
     Ok(moves.count() as f64 / (values.len() - draws.nrows()) as f64)
 }
 
@@ -72,9 +72,7 @@ pub fn thin(draws: &Draws, burn_in: usize, every: usize) -> Result<Draws> {
             format!("below the {length} draws of a chain"),
         ));
     }
-    if every == 0 {
-        return Err(Error::out_of_range("the thinning interval", 0.0, "at least 1"));
-    }
+    check::count("the thinning interval", every, 1..)?;
     let every = every.min(length);
     let kept = Slice::new(burn_in as isize, None, every as isize);
     let mut origin = draws.origin().clone();
@@ -87,7 +85,9 @@ pub fn thin(draws: &Draws, burn_in: usize, every: usize) -> Result<Draws> {
             }
             all.slice_axis_inplace(Axis(1), kept);
         }
-        Origin::Approximation { ln_ratios: all, .. } | Origin::Particles { ln_weights: all } => {
+        Origin::Approximation { ln_ratios: all, .. }
+        | Origin::Resampled { ln_ratios: all, .. }
+        | Origin::Particles { ln_weights: all, .. } => {
             all.slice_axis_inplace(Axis(1), kept);
         }
         _ => {}

@@ -1,10 +1,9 @@
 //! R-hat, autocovariance and effective sample size of a set of equally long series.
 
 use posterity_math::simd::{LANES, Lanes};
+use posterity_math::sums::{mean, variance};
 use posterity_math::{Real, vectorize};
 use realfft::RealFftPlanner;
-
-use crate::sums::{mean, variance};
 
 /// Lags computed in one pass.
 const LAGS: usize = 4;

@@ -2,8 +2,7 @@ use std::ops::RangeInclusive;
 
 use ndarray::ArrayView2;
 use posterity_core::Transition;
-
-use crate::sums::{mean, variance};
+use posterity_math::sums::{mean, variance};
 
 /// What a sampler reported about its own steps.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,8 +33,7 @@ impl Health {
         let e_bfmi = transitions.outer_iter().map(|chain| {
             let energies: Vec<f64> =
                 chain.iter().map(|step| Some(step.orbit?.energy)).collect::<Option<_>>()?;
-            let jumps: Vec<f64> =
-                energies.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).collect();
+            let jumps: Vec<f64> = energies.array_windows().map(|[a, b]| (b - a).powi(2)).collect();
             Some(mean(&jumps) / variance(&energies)).filter(|ratio| ratio.is_finite())
         });
         Self {

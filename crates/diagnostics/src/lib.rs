@@ -1,16 +1,4 @@
-//! Diagnostics for the draws of any sampler.
-//!
-//! The functions on one variable take a plain array indexed by chain and draw. [`Summary`] and
-//! [`Verdict`] take [`Draws`](posterity_core::Draws) and choose their checks by how those were
-//! made. A figure that cannot be computed is [`Undefined`], never a reassuring number.
-//!
-//! ```
-//! use ndarray::Array2;
-//!
-//! let drifting = Array2::from_shape_fn((4, 100), |(_, draw)| draw as f64);
-//! assert!(posterity_diagnostics::rhat(drifting.view())? > 1.5);
-//! # Ok::<(), posterity_diagnostics::Undefined>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod chain;
 mod columns;
@@ -23,7 +11,7 @@ mod order;
 mod predictive;
 mod sensitivity;
 mod summary;
-mod sums;
+
 pub mod text;
 mod undefined;
 mod variable;
@@ -34,6 +22,8 @@ pub use chain::{acceptance_rate, autocorrelation, geweke, rhat_classic, thin};
 pub use compare::{Comparison, Ranked};
 pub use health::{AcceptanceBand, Health};
 pub use loo::{Elpd, Psis, psis};
+pub use ndarray;
+pub use posterity_core::{Draws, Error, Result};
 pub use predictive::PredictiveCheck;
 pub use sensitivity::Sensitivity;
 pub use summary::{Row, Summary};
@@ -43,3 +33,4 @@ pub use variable::{
     ranks, rhat, rhat_split,
 };
 pub use verdict::Verdict;
+pub use weighted::resample;

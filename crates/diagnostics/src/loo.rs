@@ -1,18 +1,18 @@
 //! Predictive accuracy on unseen data (Vehtari, Gelman and Gabry, 2017).
 
-use std::convert::Infallible;
 use std::fmt;
 
 use ndarray::{ArrayView3, s};
 use posterity_core::{Draws, Error, Origin, Result, Role};
 use posterity_math::pareto::{self, RELIABLE_K};
+use posterity_math::sums::{ln_sum_exp, mean, mean_of};
 use serde::Serialize;
 
 use crate::Undefined;
 use crate::columns::for_each_column;
-use crate::sums::{ln_sum_exp, mean, mean_of};
 use crate::text::list;
 use crate::variable::Variable;
+use crate::weighted::Weights;
 
 /// Pareto-smoothed importance weights.
 #[derive(Clone, Debug, PartialEq)]
@@ -150,6 +150,7 @@ impl Elpd {
     }
 
     /// [`loo`](Self::loo) from the log likelihood columns of `draws`; none if it has none.
+    /// Observations are in the order of their indices, wherever their columns stand.
     pub fn loo_of(draws: &Draws) -> Result<Option<Self>> {
         let runs = runs(draws, |role| role == Role::LnLikelihood);
         if runs.is_empty() {
@@ -160,6 +161,10 @@ impl Elpd {
             for_each_column(run, |_, values| {
                 gatherer.leave_out(values, draws.draws_per_chain(), efficiency)
             })?;
+        }
+        let order = observation_order(draws);
+        for values in [&mut gatherer.pointwise, &mut gatherer.penalties, &mut gatherer.pareto_k] {
+            *values = order.iter().map(|&place| values[place]).collect();
         }
         gatherer.finish().map(Some)
     }
@@ -199,6 +204,19 @@ impl Elpd {
     }
 }
 
+/// The places of the log likelihood columns, sorted by array and then by index, the last slowest.
+fn observation_order(draws: &Draws) -> Vec<usize> {
+    let columns = draws.columns().iter().filter(|column| column.role == Role::LnLikelihood);
+    let keys = columns.enumerate().map(|(place, column)| {
+        let (array, indices) = column.name.split_once(['[', '.']).unwrap_or_default();
+        let indices = indices.rsplit([',', '.', ']']).filter_map(|index| index.parse().ok());
+        (array, indices.collect::<Vec<usize>>(), place)
+    });
+    let mut keys: Vec<_> = keys.collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|(.., place)| place).collect()
+}
+
 /// The stretches of adjacent columns whose role is `wanted`.
 fn runs(draws: &Draws, wanted: impl Fn(Role) -> bool) -> Vec<ArrayView3<'_, f64>> {
     let mut end = 0;
@@ -214,6 +232,11 @@ pub(crate) fn efficiency(draws: &Draws) -> Result<f64> {
     match draws.origin() {
         Origin::MarkovChain { .. } if draws.chains() > 1 => {}
         Origin::MarkovChain { .. } | Origin::Exact => return Ok(1.0),
+        Origin::Resampled { ln_ratios, .. } => {
+            return Ok(
+                Weights::new(ln_ratios.view()).map_or(1.0, |weights| weights.inflation().powi(-2))
+            );
+        }
         _ => {
             return Err(Error::Invalid(
                 "reweighting needs unweighted draws from the posterior itself".into(),
@@ -222,7 +245,7 @@ pub(crate) fn efficiency(draws: &Draws) -> Result<f64> {
     }
     let (mut variable, mut shares) = (Variable::default(), Vec::new());
     for run in runs(draws, |role| role != Role::LnLikelihood) {
-        let Ok(()) = for_each_column::<Infallible>(run, |_, values| {
+        let Ok(()) = for_each_column::<!>(run, |_, values| {
             let ess =
                 variable.load(values, draws.draws_per_chain()).and_then(|()| variable.ess_mean());
             shares.push(ess.map_or(1.0, |ess| ess / values.len() as f64));

@@ -3,9 +3,8 @@
 use std::f64::consts::SQRT_2;
 use std::hint::select_unpredictable;
 
+use posterity_math::sums::range;
 use statrs::function::erf::erfc_inv;
-
-use crate::sums::range;
 
 /// A value and its position before sorting.
 pub(crate) type Entry = (f64, usize);

@@ -1,8 +1,8 @@
 use ndarray::{ArrayView2, aview2};
 use posterity_core::{Error, Result};
+use posterity_math::sums::{mean, range, rescale, variance};
 use serde::Serialize;
 
-use crate::sums::{mean, range, rescale, variance};
 use crate::text::Precision;
 use crate::{Undefined, quantile};
 

@@ -1,10 +1,10 @@
 use ndarray::{ArrayView2, Axis};
 use posterity_core::{Column, Draws, Error, Result, Role};
+use posterity_math::sums::rescale;
 use serde::Serialize;
 
 use crate::columns::for_each_column;
 use crate::order::{Entry, Sorter};
-use crate::sums::rescale;
 use crate::{Undefined, psis};
 
 /// The power that a density is raised to, and its inverse.

@@ -1,4 +1,3 @@
-use std::convert::Infallible;
 use std::fmt;
 
 use posterity_core::{Column, Draws, Error, Origin, Result, Role};
@@ -35,7 +34,7 @@ pub struct Row {
     pub mcse_mean: Option<f64>,
     /// The Monte Carlo standard error of the standard deviation.
     pub mcse_sd: Option<f64>,
-    /// The bulk effective sample size; for particles, that of the weights.
+    /// The bulk effective sample size; for particles, at most that of the weights.
     pub ess_bulk: Option<f64>,
     /// The tail effective sample size.
     pub ess_tail: Option<f64>,
@@ -71,11 +70,17 @@ impl Row {
         self.ess_bulk.into_iter().chain(self.ess_tail).reduce(f64::min)
     }
 
-    fn fill(&mut self, variable: &mut Variable, draws: &Draws) -> Result<(), Undefined> {
+    /// `inflation` multiplies the Monte Carlo errors of independent draws.
+    fn fill(
+        &mut self,
+        variable: &mut Variable,
+        draws: &Draws,
+        inflation: f64,
+    ) -> Result<(), Undefined> {
         (self.mean, self.sd) = variable.mean_and_sd();
         [self.q5, self.q50, self.q95] = [0.05, 0.5, 0.95].map(|p| variable.quantile(p));
         let is_chain = matches!(draws.origin(), Origin::MarkovChain { .. });
-        self.mcse_sd = Some(variable.mcse_sd(is_chain)?);
+        self.mcse_sd = Some(variable.mcse_sd(is_chain)? * inflation);
         if is_chain {
             let (rhat, ess_bulk) = variable.rhat_and_ess_bulk()?;
             (self.rhat, self.ess_bulk) = (Some(rhat), Some(ess_bulk));
@@ -84,7 +89,7 @@ impl Row {
             return Ok(());
         }
         let count = (draws.chains() * draws.draws_per_chain()) as f64;
-        self.mcse_mean = Some(self.sd / count.sqrt());
+        self.mcse_mean = Some(self.sd / count.sqrt() * inflation);
         if *draws.origin() == Origin::Exact {
             (self.ess_bulk, self.ess_tail) = (Some(count), Some(count));
         }
@@ -131,17 +136,23 @@ impl Summary {
         let mut rows: Vec<Row> = draws.columns().iter().map(Row::new).collect();
         let mut variable = Variable::default();
         let mut weights = match draws.origin() {
-            Origin::Particles { ln_weights } => Some(Weights::new(ln_weights.view())),
+            Origin::Particles { ln_weights, .. } => Some(Weights::new(ln_weights.view())),
             _ => None,
         };
-        let Ok(()) = for_each_column::<Infallible>(draws.values(), |index, values| {
+        let inflation = match draws.origin() {
+            Origin::Resampled { ln_ratios, .. } => {
+                Weights::new(ln_ratios.view()).map_or(f64::NAN, |weights| weights.inflation())
+            }
+            _ => 1.0,
+        };
+        let Ok(()) = for_each_column::<!>(draws.values(), |index, values| {
             let row = &mut rows[index];
             let filled = match &mut weights {
                 Some(Ok(weights)) => weights.summarise(values, row),
                 Some(Err(reason)) => Err(*reason),
                 None => variable
                     .load(values, draws.draws_per_chain())
-                    .and_then(|()| row.fill(&mut variable, draws)),
+                    .and_then(|()| row.fill(&mut variable, draws, inflation)),
             };
             row.undefined = filled.err();
             Ok(())

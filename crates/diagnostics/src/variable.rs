@@ -1,12 +1,12 @@
 //! The diagnostics of one variable (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021).
 
 use ndarray::{Array2, ArrayView2};
+use posterity_math::sums::{mean, mean_of, rescale, variance};
 use statrs::function::beta::inv_beta_reg;
 
 use crate::Undefined;
 use crate::halves::Halves;
 use crate::order::{self, Entry, NormalScores, Sorter};
-use crate::sums::{mean, mean_of, rescale, variance};
 
 type Figure = Result<f64, Undefined>;
 

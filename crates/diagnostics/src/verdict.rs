@@ -5,17 +5,19 @@ use posterity_core::{Draws, Origin, Role};
 use posterity_math::pareto::{self, RELIABLE_K};
 
 use crate::text::list;
+use crate::weighted::Weights;
 use crate::{Health, Row, Summary, Undefined};
 
 const LEAST_E_BFMI: f64 = 0.3;
+const LEAST_RATIO_ESS: f64 = 50.0;
 
 /// Whether draws can be trusted and, if not, which variables are at fault and what to do.
 ///
 /// | Origin | Trusted when |
 /// |---|---|
 /// | Markov chains | R-hat is at most 1.01, bulk and tail ESS reach the target, and no step diverged |
-/// | approximation | it converged, and Pareto k is at most 0.7 |
-/// | particles | the ESS of the weights reaches the target |
+/// | approximation, resampled or not | it converged, and Pareto k is at most 0.7 on at least 50 effective draws |
+/// | particles | bulk and tail ESS reach the target, half the chains carry weight, and no last move diverged; for one chain, Pareto k is at most 0.7 |
 /// | exact | always |
 ///
 /// In every case a draw that is not finite fails, and so does a parameter that never moves unless
@@ -27,6 +29,7 @@ pub struct Verdict {
     min_ess: Option<f64>,
     max_rhat: Option<f64>,
     pareto_k: Option<f64>,
+    divergences: Option<usize>,
     health: Option<Health>,
     is_beyond_more_draws: bool,
 }
@@ -65,19 +68,28 @@ impl Verdict {
                         .push("One chain cannot show a mode that it missed. Run several.".into());
                 }
             }
-            Origin::Approximation { ln_ratios, converged } => {
+            Origin::Approximation { ln_ratios, converged }
+            | Origin::Resampled { ln_ratios, converged } => {
                 verdict.check_approximation(ln_ratios.view(), *converged);
             }
-            Origin::Particles { .. } => {
-                if let Some(ess) = verdict.min_ess.filter(|&ess| falls_short(ess, target)) {
-                    verdict.reasons.push(format!(
-                        "The weights leave {:.0} effective particles, fewer than {target}. Use more particles.",
-                        ess.floor()
-                    ));
-                }
+            Origin::Particles { ln_weights, divergences } => {
+                verdict.check_mixing(&rows, target);
+                verdict.check_weights(ln_weights.view());
+                verdict.check_divergences(*divergences, "of the last moves");
             }
             Origin::Exact => {}
             _ => verdict.fail("There is no check for draws of this origin.".into()),
+        }
+        verdict
+    }
+
+    /// Judges a point estimate, which has no draws: it is trusted if its optimiser `converged`.
+    pub fn of_optimiser(converged: bool) -> Self {
+        let mut verdict = Self::default();
+        if !converged {
+            verdict.fail(
+                "The optimiser did not converge, so the estimate is only the best point that it reached. Use a sampler instead.".into(),
+            );
         }
         verdict
     }
@@ -112,7 +124,7 @@ impl Verdict {
         self.max_rhat
     }
 
-    /// The Pareto k of an approximation.
+    /// The Pareto k of an approximation, or of one chain of particles.
     pub fn pareto_k(&self) -> Option<f64> {
         self.pareto_k
     }
@@ -124,7 +136,7 @@ impl Verdict {
 
     /// The number of divergent steps, where the draws tell.
     pub fn divergences(&self) -> Option<usize> {
-        self.health.as_ref().map(|health| health.divergences)
+        self.divergences
     }
 
     fn fail(&mut self, reason: String) {
@@ -189,13 +201,18 @@ impl Verdict {
         }
     }
 
-    fn check_health(&mut self, health: Health) {
-        let Health { steps, divergences, truncated, nan_rejections, .. } = health;
+    fn check_divergences(&mut self, divergences: usize, among: &str) {
+        self.divergences = Some(divergences);
         if divergences > 0 {
             self.fail(format!(
-                "{divergences} of {steps} steps diverged, so the draws may miss part of the posterior. Take smaller steps, reparameterise, or use tighter priors."
+                "{divergences} {among} diverged, so the draws may miss part of the posterior. Take smaller steps, reparameterise, or use tighter priors."
             ));
         }
+    }
+
+    fn check_health(&mut self, health: Health) {
+        let Health { steps, divergences, truncated, nan_rejections, .. } = health;
+        self.check_divergences(divergences, &format!("of {steps} steps"));
         if truncated > 0 {
             self.notes.push(format!(
                 "{truncated} of {steps} orbits reached the limit on tree depth, which costs time but biases nothing."
@@ -221,17 +238,51 @@ impl Verdict {
         self.health = Some(health);
     }
 
+    fn check_weights(&mut self, ln_weights: ArrayView2<f64>) {
+        const FEWEST_CHAINS: usize = 8;
+        let (Ok(weights), chains) = (Weights::new(ln_weights), ln_weights.nrows()) else { return };
+        if chains < FEWEST_CHAINS {
+            self.notes.push(format!(
+                "Fewer than {FEWEST_CHAINS} independent populations may hide the duplicates that resampling leaves."
+            ));
+        }
+        let effective = weights.effective_chains();
+        if effective < 0.5 * chains as f64 {
+            self.reasons.push(format!(
+                "The {chains} populations disagree on the evidence, and count as only {effective:.1}. Use more particles, or move them further."
+            ));
+        }
+        if chains == 1 {
+            self.pareto_k =
+                pareto::smooth(&mut ln_weights.iter().copied().collect::<Vec<_>>(), 1.0)
+                    .ok()
+                    .filter(|k| k.is_finite());
+            if let Some(k) = self.pareto_k.filter(|&k| k > RELIABLE_K) {
+                self.fail(format!(
+                    "Pareto k is {k:.2}, above {RELIABLE_K}: a few particles decide the result. Use a wider proposal."
+                ));
+            }
+        }
+    }
+
     fn check_approximation(&mut self, ln_ratios: ArrayView2<f64>, converged: bool) {
         const ADVICE: &str = "Use a sampler instead.";
         if !converged {
-            self.fail(format!("The approximation did not converge. {ADVICE}"));
+            self.fail(format!("The approximation did not converge, or is far too narrow in some direction. {ADVICE}"));
         }
-        match pareto::smooth(&mut ln_ratios.iter().copied().collect::<Vec<_>>(), 1.0) {
+        let mut ln_weights: Vec<f64> = ln_ratios.iter().copied().collect();
+        match pareto::smooth(&mut ln_weights, 1.0) {
             Ok(k) => {
                 self.pareto_k = Some(k);
                 if k > RELIABLE_K {
                     self.fail(format!(
                         "Pareto k is {k:.2}, above {RELIABLE_K}: the approximation misses part of the posterior. {ADVICE}"
+                    ));
+                } else if let ess @ ..LEAST_RATIO_ESS = pareto::effective_size(&ln_weights) {
+                    // A small k among a few overwhelming ratios says nothing about the tail.
+                    self.reasons.push(format!(
+                        "Pareto k is not to be believed, since the ratios leave only {:.0} effective draws. Draw more, or use a sampler.",
+                        ess.floor()
                     ));
                 }
             }

@@ -1,6 +1,6 @@
 //! Checks of vector arguments.
 
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 
 use crate::Domain;
 
@@ -13,16 +13,9 @@ pub(crate) fn each(values: &[f64], domain: Domain, name: &str) -> Result<()> {
     values.iter().enumerate().try_for_each(check)
 }
 
-pub(crate) fn length(name: &str, found: usize, expected: usize) -> Result<()> {
-    if found == expected {
-        return Ok(());
-    }
-    Err(Error::Shape(format!("{name} has {found} elements, but must have {expected}")))
-}
-
 /// Refuses a point of the wrong length or with a NaN.
 pub(crate) fn point(x: &[f64], dim: usize) -> Result<()> {
-    length("the value", x.len(), dim)?;
+    check::length("the value", x.len(), dim)?;
     match x.iter().position(|value| value.is_nan()) {
         Some(i) => Err(Error::out_of_range(format!("x[{}]", i + 1), f64::NAN, "a number")),
         None => Ok(()),

@@ -32,6 +32,11 @@ pub(crate) trait Formula<const N: usize, const K: usize> {
         false
     }
 
+    /// Other terms with the same meaning, where the usual ones cancel and these do not.
+    fn steadier_terms(&self) -> Option<[f64; K]> {
+        None
+    }
+
     /// The log density where the formula [cancels](Self::cancels), or is not finite although `x`
     /// is in the support: at a bound, or after an overflow on the way.
     fn careful(&self, _x: f64) -> f64 {
@@ -64,7 +69,7 @@ macro_rules! family {
         #[derive(Clone, Copy, serde::Serialize)]
         pub struct $type {
             $($parameter: f64,)+
-            /// NaN where the formula cancels, which sends every value down the careful path.
+            /// NaN where the formula must cancel, which sends every value down the careful path.
             #[serde(skip)]
             terms: [f64; $k],
         }
@@ -86,7 +91,11 @@ macro_rules! family {
                 let terms = <Self as $crate::formula::Formula<$n, $k>>::terms([$($parameter),+]);
                 let member = Self { $($parameter,)+ terms };
                 let cancels = $crate::formula::Formula::cancels(&member);
-                if cancels { Self { terms: [f64::NAN; $k], ..member } } else { member }
+                if !cancels {
+                    return member;
+                }
+                let terms = $crate::formula::Formula::steadier_terms(&member);
+                Self { terms: terms.unwrap_or([f64::NAN; $k]), ..member }
             }
 
             $(

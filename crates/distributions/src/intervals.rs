@@ -69,7 +69,7 @@ pub(crate) fn highest_point(
     points.dedup();
     let snap = |x: f64| if distribution.bounds().integer { x.round() } else { x };
     let height = |x: f64| distribution.ln_density(snap(x));
-    let between = points.windows(2).map(|pair| snap(maximise(height, pair[0], pair[1])));
+    let between = points.array_windows().map(|&[low, high]| snap(maximise(height, low, high)));
     let candidates = points.iter().copied().chain(between).map(|x| (x, height(x)));
     candidates.reduce(|a, b| if b.1 > a.1 { b } else { a }).map_or(f64::NAN, |best| best.0)
 }

@@ -1,15 +1,4 @@
-//! Probability distributions: densities, tails, quantiles, intervals, draws, moments and fits,
-//! accurate in far tails and at extreme shapes.
-//!
-//! ```
-//! use posterity_distributions::{Gamma, MaximumLikelihood, Univariate};
-//!
-//! let waits = Gamma::fit(&[1.2, 0.4, 3.1, 0.9, 2.2])?;
-//! let (low, high) = waits.highest_density_interval(0.9)?;
-//! assert!((waits.cdf(high) - waits.cdf(low) - 0.9).abs() < 1e-12);
-//! assert!(waits.ln_survival(1e4) > -2e4);
-//! # Ok::<(), posterity_distributions::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! Distributions of one number implement [`Univariate`], those of a vector [`Multivariate`], and
 //! all of them rand's `Distribution`. Constructors and serde check parameters alike.

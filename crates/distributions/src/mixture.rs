@@ -1,4 +1,4 @@
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 use posterity_math::Real;
 use posterity_math::special::Side::{Lower, Upper};
 use posterity_math::special::Tail;
@@ -6,7 +6,7 @@ use rand::Rng;
 use rand::distr::Distribution;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Categorical, Moments, Support, Univariate, checks, intervals, inversion};
+use crate::{Categorical, Moments, Support, Univariate, intervals, inversion};
 
 /// A finite mixture. For components of several families, use
 /// [`AnyUnivariate`](crate::AnyUnivariate).
@@ -35,7 +35,7 @@ impl<D: Univariate> Mixture<D> {
     }
 
     fn from_parts(weights: Categorical, components: Vec<D>) -> Result<Self> {
-        checks::length("`weights`", weights.probabilities().len(), components.len())?;
+        check::length("`weights`", weights.probabilities().len(), components.len())?;
         let integer = components[0].bounds().integer;
         if let Some(i) = components.iter().position(|other| other.bounds().integer != integer) {
             return Err(Error::Invalid(format!(

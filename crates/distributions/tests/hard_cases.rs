@@ -2,7 +2,8 @@
 
 use posterity_core::ChainRng;
 use posterity_distributions::*;
-use posterity_math::special::{ln_beta, ln_sum_exp};
+use posterity_math::special::ln_beta;
+use posterity_math::sums::ln_sum_exp;
 use rand::RngExt;
 
 #[track_caller]
@@ -101,7 +102,7 @@ fn c26_a_covariance_may_mix_units() -> Result<()> {
 #[test]
 fn loading_checks_as_construction_does() {
     let error = serde_json::from_str::<Normal>(r#"{"mean": 0, "sd": -1}"#).unwrap_err();
-    assert!(error.to_string().starts_with("`sd` of the normal distribution is -1.0"));
+    assert!(error.to_string().starts_with("`sd` of the normal distribution is -1,"));
     assert!(serde_json::from_str::<Categorical>(r#"{"probabilities": [0.5, 0.6]}"#).is_err());
     let empty = r#"{"base": {"rate": 1}, "lower": null, "upper": -1}"#;
     assert!(serde_json::from_str::<Truncated<Exponential>>(empty).is_err());
@@ -130,6 +131,20 @@ fn tails_and_quantiles_are_numbers_at_random_extremes() -> Result<()> {
                     "family {i} at {a:e}, {b:e}, {p:e}: {all:?}"
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_dirichlet_multinomials_mode_beats_every_other_outcome() -> posterity_distributions::Result<()>
+{
+    use posterity_distributions::{DirichletMultinomial, Multivariate};
+    for concentrations in [[0.3, 0.9, 0.5], [0.5, 2.0, 3.7], [1.0, 0.2, 1.0], [40.0, 1.5, 11.0]] {
+        let counts = DirichletMultinomial::new(9.0, concentrations)?;
+        let peak = counts.ln_density(&counts.mode())?;
+        for (a, b) in (0..=9).flat_map(|a| (0..=9 - a).map(move |b| (f64::from(a), f64::from(b)))) {
+            assert!(counts.ln_density(&[a, b, 9.0 - a - b])? <= peak + 1e-12, "{concentrations:?}");
         }
     }
     Ok(())

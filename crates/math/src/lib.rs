@@ -1,24 +1,20 @@
-//! Numerics that several Posterity methods share.
-//!
-//! A formula written once over [`Real`] runs on an `f64`, on [`simd::Lanes`] with instructions
-//! chosen at run time, and on the expressions of a model.
-//!
-//! ```
-//! use posterity_math::Real;
-//!
-//! fn ln_logistic_density<T: Real>(x: T) -> T {
-//!     x - x.softplus() * 2.0
-//! }
-//! assert_eq!(ln_logistic_density(0.0), 0.25f64.ln());
-//! ```
+#![doc = include_str!("../README.md")]
 
+pub mod kalman;
+#[cfg(feature = "kmeans")]
+pub mod kmeans;
+#[cfg(feature = "lbfgs")]
+pub mod lbfgs;
 #[cfg(feature = "linalg")]
 pub mod linalg;
 pub mod pareto;
+pub mod qr;
 pub mod quadrature;
 mod real;
+pub mod resampling;
 pub mod roots;
 pub mod simd;
 pub mod special;
+pub mod sums;
 
 pub use real::{Function, Real};

@@ -1,9 +1,9 @@
 //! Pareto smoothing of importance ratios (Vehtari, Simpson, Gelman, Yao and Gabry, 2024).
 
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 
 use crate::simd::{LANES, Lanes, map};
-use crate::special::ln_sum_exp;
+use crate::sums::ln_sum_exp;
 use crate::{Real, vectorize};
 
 /// The largest shape `k` at which smoothed weights are reliable.
@@ -21,9 +21,7 @@ const FLAT: f64 = 1e-9;
 /// `k` is `+inf` where there are too few distinct ratios to fit a tail, and `-inf` where the largest
 /// fifth of them are equal, so that there is no tail.
 pub fn smooth(ln_ratios: &mut [f64], efficiency: f64) -> Result<f64> {
-    if !(efficiency > 0.0 && efficiency.is_finite()) {
-        return Err(Error::out_of_range("the efficiency", efficiency, "positive and finite"));
-    }
+    check::positive("the efficiency", efficiency)?;
     let count = ln_ratios.len() as f64;
     let length = (count / 5.0).min(3.0 * (count / efficiency).sqrt()).ceil() as usize;
     let mut tail = largest(ln_ratios, length + 1)?;
@@ -34,7 +32,8 @@ pub fn smooth(ln_ratios: &mut [f64], efficiency: f64) -> Result<f64> {
     ln_ratios.iter_mut().for_each(|ratio| *ratio -= top);
     let ln_cutoff = (tail[0].0 - top).max(f64::MIN_POSITIVE.ln());
     if length >= SHORTEST_TAIL && ln_cutoff > -FLAT {
-        let ties = ln_ratios.iter().filter(|&&ratio| ratio > -FLAT).count();
+        // Wider than `FLAT`, since rounding that spreads ratios a little further is no tail either.
+        let ties = ln_ratios.iter().filter(|&&ratio| ratio > -1e3 * FLAT).count();
         return Ok(if 5 * ties >= ln_ratios.len() { f64::NEG_INFINITY } else { f64::INFINITY });
     }
     tail.retain(|&(value, _)| value - top > ln_cutoff);
@@ -57,6 +56,12 @@ pub fn smooth(ln_ratios: &mut [f64], efficiency: f64) -> Result<f64> {
         ln_ratios[index] = smoothed.min(0.0);
     }
     Ok(k)
+}
+
+/// The effective sample size of log weights, which need not be normalised.
+pub fn effective_size(ln_weights: &[f64]) -> f64 {
+    let ln_squares: Vec<f64> = ln_weights.iter().map(|ln| 2.0 * ln).collect();
+    (2.0 * ln_sum_exp(ln_weights) - ln_sum_exp(&ln_squares)).exp()
 }
 
 /// The `count` largest values in ascending order, with their positions.

@@ -51,7 +51,7 @@ impl Panel {
 /// rules. The function must be finite at the breaks too. A smooth one is integrated to rounding.
 pub fn integrate(mut function: impl FnMut(f64) -> f64, breaks: &[f64]) -> f64 {
     let mut panels: Vec<Panel> =
-        breaks.windows(2).map(|ends| Panel::new(&mut function, ends[0], ends[1])).collect();
+        breaks.array_windows().map(|&[low, high]| Panel::new(&mut function, low, high)).collect();
     for _ in 0..MOST_SPLITS {
         // The error is that of the coarser rule, so the result is far better than this.
         let tolerance = 1e-12 * panels.iter().map(|panel| panel.of_size).sum::<f64>();

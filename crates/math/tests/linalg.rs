@@ -2,7 +2,8 @@
 #![cfg(feature = "linalg")]
 
 use ndarray::{Array1, Array2};
-use posterity_math::linalg::{Cholesky, RunningQr, symmetric_eigen};
+use posterity_math::linalg::{Cholesky, symmetric_eigen};
+use posterity_math::qr::RunningQr;
 
 #[test]
 fn factors_multiply_back() {
@@ -15,6 +16,19 @@ fn factors_multiply_back() {
     for unit in [1e-200, 1.0, 1e200] {
         let triangle = RunningQr::of((&rows * unit).view()) / unit;
         close(triangle.t().dot(&triangle));
+    }
+}
+
+#[test]
+fn a_factor_is_inverted_at_any_size() {
+    for dim in [1, 7, 63, 64, 131] {
+        let entry = |i: usize, j: usize| f64::from(i == j) + 0.1 * ((i * i + 3 * j) as f64).sin();
+        let factor = Cholesky::from_fn(dim, entry);
+        let inverse = factor.inverse_factor();
+        for (i, j) in (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let product: f64 = (j..=i).map(|k| entry(i, k) * inverse.row(k)[j]).sum();
+            assert!((product - f64::from(i == j)).abs() < 1e-13, "({i}, {j}) of {dim}");
+        }
     }
 }
 

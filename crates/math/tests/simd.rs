@@ -2,6 +2,7 @@
 
 use posterity_core::ChainRng;
 use posterity_math::simd::{self, Buffer, PackedMatrix};
+use posterity_math::sums::ln_sum_exp;
 use posterity_math::{Real, special, vectorize};
 use rand::RngExt;
 
@@ -58,7 +59,7 @@ fn ln_gamma_matches_the_scalar_function() {
 
 #[test]
 fn digamma_has_its_known_values() {
-    let euler = 0.577_215_664_901_532_9;
+    let euler = std::f64::consts::EULER_GAMMA;
     let mut harmonic = 0.0;
     for n in 1..40 {
         assert!((special::digamma(f64::from(n)) - (harmonic - euler)).abs() < 1e-14);
@@ -70,13 +71,11 @@ fn digamma_has_its_known_values() {
 #[test]
 fn sums_of_exponentials_keep_their_limits() {
     let nothing = f64::NEG_INFINITY;
-    assert!(
-        (special::ln_sum_exp(&[nothing, -1000.0, -1001.0]) + 999.686_738_312_482).abs() < 1e-10
-    );
-    assert_eq!(special::ln_sum_exp(&[nothing, nothing]), nothing);
+    assert!((ln_sum_exp(&[nothing, -1000.0, -1001.0]) + 999.686_738_312_482).abs() < 1e-10);
+    assert_eq!(ln_sum_exp(&[nothing, nothing]), nothing);
     assert_eq!(nothing.ln_add_exp(nothing), nothing);
     assert_eq!(nothing.ln_add_exp(2.0), 2.0);
-    assert!(special::ln_sum_exp(&[0.0, f64::NAN]).is_nan() && 0.0.ln_add_exp(f64::NAN).is_nan());
+    assert!(ln_sum_exp(&[0.0, f64::NAN]).is_nan() && 0.0.ln_add_exp(f64::NAN).is_nan());
     assert_eq!(0.0.times_ln(0.0), 0.0);
 }
 

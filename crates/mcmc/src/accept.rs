@@ -1,6 +1,6 @@
 //! What every Metropolis-like kernel does with a density.
 
-use posterity_core::{ChainRng, Error, LogDensity, Result, Transition};
+use posterity_core::{ChainRng, Error, LogDensity, Result, Transition, check};
 use rand::RngExt;
 
 /// The acceptances and NaN rejections of one step.
@@ -67,20 +67,7 @@ pub(crate) fn standing_at<T: LogDensity + ?Sized>(target: &mut T, x: &[f64]) -> 
     }
 }
 
-/// Refuses a setting that is not `valid`.
-pub(crate) fn require(name: &str, value: f64, valid: bool, expected: &str) -> Result<()> {
-    if valid { Ok(()) } else { Err(Error::out_of_range(name, value, expected)) }
-}
-
-pub(crate) fn require_positive(name: &str, value: Option<f64>) -> Result<()> {
-    value.map_or(Ok(()), |value| {
-        require(name, value, value > 0.0 && value.is_finite(), "positive and finite")
-    })
-}
-
-pub(crate) fn require_acceptance(value: Option<f64>) -> Result<()> {
-    let expected = "between 0 and 1, exclusive";
-    value.map_or(Ok(()), |value| {
-        require("target_acceptance", value, value > 0.0 && value < 1.0, expected)
-    })
+pub(crate) fn check_acceptance(target: f64) -> Result<()> {
+    let valid = target > 0.0 && target < 1.0;
+    check::that("target_acceptance", target, valid, "between 0 and 1, exclusive")
 }

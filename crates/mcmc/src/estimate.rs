@@ -1,9 +1,7 @@
 //! Monte Carlo estimates from independent draws.
 
-use posterity_core::{ChainRng, Error, Result};
+use posterity_core::{ChainRng, Error, Result, check};
 use posterity_math::pareto;
-
-use crate::accept::require;
 
 /// The log weights of importance sampling are all held, to judge their tail.
 const MAX_WEIGHTED_DRAWS: usize = 100_000_000;
@@ -24,7 +22,7 @@ pub fn monte_carlo(
     seed: u64,
     mut draw: impl FnMut(&mut ChainRng) -> f64,
 ) -> Result<Estimate> {
-    require("the number of draws", draws as f64, draws >= 2, "at least 2")?;
+    check::count("the number of draws", draws, 2..)?;
     let (rng, mut mean, mut spread) = (&mut ChainRng::new(seed, 0), 0.0, Norm::default());
     for count in 1..=draws {
         let gap = finite("value", count, draw(rng))? - mean;
@@ -59,8 +57,7 @@ pub fn importance_sampling(
     seed: u64,
     mut draw: impl FnMut(&mut ChainRng) -> (f64, f64),
 ) -> Result<Importance> {
-    let valid = (100..=MAX_WEIGHTED_DRAWS).contains(&draws);
-    require("the number of draws", draws as f64, valid, "from 100 to 1e8")?;
+    check::count("the number of draws", draws, 100..=MAX_WEIGHTED_DRAWS)?;
     let (rng, mut ln_weights, mut values) = (&mut ChainRng::new(seed, 0), Vec::new(), Vec::new());
     for count in 1..=draws {
         // Outside the target's support the value may be anything.

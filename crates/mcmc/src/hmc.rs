@@ -3,17 +3,16 @@
 use std::f64::consts::FRAC_PI_2;
 
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, Gradient, Orbit, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, Gradient, Orbit, Result, Sampler, Transition, Warmup, check};
 use posterity_math::simd::{Buffer, Simd};
 use posterity_math::vectorize;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::accept::{Tally, require, require_acceptance, require_positive, standing_at};
-use crate::hamiltonian::{GradientFn, Integrator, MetricChoice, Phase, Position, Tuner};
-
-/// An error in the energy above this is a divergence.
-const DIVERGENCE: f64 = 1000.0;
+use crate::accept::{Tally, check_acceptance, standing_at};
+use crate::hamiltonian::{
+    DIVERGENCE, GradientFn, Integrator, MetricChoice, Phase, Position, Tuner,
+};
 
 /// Static Hamiltonian Monte Carlo, registered as `hmc`. Warm-up is that of [`Nuts`](crate::Nuts).
 /// Each orbit lasts from a half to one and a half times `duration`, so that none keeps returning to
@@ -153,11 +152,10 @@ impl<T: Gradient + ?Sized> Sampler<T> for Hmc {
     type State = HmcState;
 
     fn start(&self, target: &mut T, x: &Vec<f64>, _: &mut ChainRng) -> Result<HmcState> {
-        let steps = self.max_steps;
-        require("max_steps", steps.into(), (1..=1 << 20).contains(&steps), "from 1 to 1048576")?;
-        require_acceptance(Some(self.target_acceptance))?;
-        require_positive("duration", Some(self.duration))?;
-        require_positive("step_size", self.step_size)?;
+        check::count("max_steps", self.max_steps as usize, 1..=1 << 20)?;
+        check_acceptance(self.target_acceptance)?;
+        check::positive("duration", self.duration)?;
+        self.step_size.map_or(Ok(()), |value| check::positive("step_size", value))?;
         standing_at(target, x)?;
         let mut position = Position::zeros(x.len());
         position.move_to(target, x)?;

@@ -6,10 +6,11 @@ use posterity_core::{Column, Error, Result};
 use rustc_hash::FxHashSet;
 
 use crate::centring::{Hierarchy, adopt_non_centred};
+use crate::compile::Grain;
 use crate::graph::{Graph, Id, Source};
 use crate::program::Program;
 use crate::recording::{POSITION, Recording};
-use crate::{Builder, Expr, compile};
+use crate::{Builder, Expr, Shape, compile};
 
 pub(crate) struct Compiled {
     pub recording: Recording,
@@ -17,18 +18,17 @@ pub(crate) struct Compiled {
     pub ln_density: Id,
     ln_prior: Id,
     ln_likelihood: Id,
+    without_jacobian: Id,
     row: Id,
     /// The graph and its log density before hierarchies were found in it, if any were.
     as_written: Option<(Graph, Id)>,
     programs: [OnceLock<Arc<Program>>; Task::COUNT],
+    shares: [OnceLock<Vec<Arc<Program>>>; GradientTask::COUNT],
 }
 
 /// What a model can compute. Each is compiled when it is first wanted.
 #[derive(Clone, Copy)]
 pub(crate) enum Task {
-    Gradient,
-    /// The same while the tuning is all zero, without the work of re-centring.
-    GradientAsWritten,
     Density,
     Prior,
     Likelihood,
@@ -41,12 +41,30 @@ impl Task {
     pub const COUNT: usize = Self::HierarchySlopes as usize + 1;
 }
 
+/// The gradients that a model can compute, each in shares of the rows.
+#[derive(Clone, Copy)]
+pub(crate) enum GradientTask {
+    Density,
+    /// The same while the tuning is all zero, without the work of re-centring.
+    AsWritten,
+    Likelihood,
+    WithoutJacobian,
+    Prior,
+    Batches,
+}
+
+impl GradientTask {
+    pub const COUNT: usize = Self::Batches as usize + 1;
+}
+
 impl Compiled {
     pub fn new(builder: Builder) -> Result<Self> {
         let as_written = if builder.has_failed() { None } else { adopt_non_centred(&builder) };
         let ln_density = builder.total(|_| true).id;
         let ln_prior = builder.total(|is_prior| is_prior).id;
         let ln_likelihood = builder.total(|is_prior| !is_prior).id;
+        let density = Expr { builder: &builder, id: ln_density, shape: Shape::Scalar };
+        let without_jacobian = (density - builder.total_jacobian()).id;
 
         let is_simulated = builder.recording.borrow().graph.depends_on(Source::Simulated);
         let (mut columns, mut values) = (Vec::new(), Vec::new());
@@ -78,9 +96,11 @@ impl Compiled {
             ln_density,
             ln_prior,
             ln_likelihood,
+            without_jacobian,
             row,
             as_written,
             programs: Default::default(),
+            shares: Default::default(),
         })
     }
 
@@ -90,33 +110,49 @@ impl Compiled {
     }
 
     /// The task that gives the gradient under `tuning`.
-    pub fn gradient_task(&self, tuning: &[f64]) -> Task {
+    pub fn gradient_task(&self, tuning: &[f64]) -> GradientTask {
         let is_untuned = tuning.iter().all(|&value| value == 0.0);
         if is_untuned && self.as_written.is_some() {
-            Task::GradientAsWritten
+            GradientTask::AsWritten
         } else {
-            Task::Gradient
+            GradientTask::Density
         }
+    }
+
+    pub fn shares(&self, task: GradientTask) -> &[Arc<Program>] {
+        self.shares[task as usize].get_or_init(|| {
+            let (graph, output, grain) = match (task, &self.as_written) {
+                (GradientTask::AsWritten, Some((graph, output))) => {
+                    (graph, *output, Grain::THREADS)
+                }
+                (GradientTask::Likelihood, _) => {
+                    (&self.recording.graph, self.ln_likelihood, Grain::THREADS)
+                }
+                (GradientTask::WithoutJacobian, _) => {
+                    (&self.recording.graph, self.without_jacobian, Grain::THREADS)
+                }
+                (GradientTask::Prior, _) => (&self.recording.graph, self.ln_prior, Grain::THREADS),
+                (GradientTask::Batches, _) => {
+                    (&self.recording.graph, self.ln_density, Grain::BATCHES)
+                }
+                _ => (&self.recording.graph, self.ln_density, Grain::THREADS),
+            };
+            compile::shares(graph, output, self.dim(), grain).into_iter().map(Arc::new).collect()
+        })
     }
 
     pub fn program(&self, task: Task) -> Arc<Program> {
         let Recording { graph, hierarchies, .. } = &self.recording;
-        let compile = || match (task, &self.as_written) {
-            (Task::GradientAsWritten, Some((graph, ln_density))) => {
-                compile::density_and_gradient(graph, *ln_density, self.dim())
-            }
-            (Task::Gradient | Task::GradientAsWritten, _) => {
-                compile::density_and_gradient(graph, self.ln_density, self.dim())
-            }
-            (Task::Density, _) => compile::density(graph, self.ln_density),
-            (Task::Prior, _) => compile::density(graph, self.ln_prior),
-            (Task::Likelihood, _) => compile::density(graph, self.ln_likelihood),
-            (Task::Row, _) => compile::values(graph, &[self.row]),
-            (Task::HierarchyNodes, _) => compile::values(
+        let compile = || match task {
+            Task::Density => compile::density(graph, self.ln_density),
+            Task::Prior => compile::density(graph, self.ln_prior),
+            Task::Likelihood => compile::density(graph, self.ln_likelihood),
+            Task::Row => compile::values(graph, &[self.row]),
+            Task::HierarchyNodes => compile::values(
                 graph,
                 &hierarchies.iter().flat_map(|hierarchy| hierarchy.nodes).collect::<Vec<_>>(),
             ),
-            (Task::HierarchySlopes, _) => compile::tuning_slopes(
+            Task::HierarchySlopes => compile::tuning_slopes(
                 graph,
                 self.ln_density,
                 hierarchies.iter().map(Hierarchy::nudges),

@@ -2,16 +2,18 @@ use std::fmt;
 use std::sync::Arc;
 
 use posterity_core::{
-    ChainRng, Column, Density, Error, Gradient, LogDensity, Result, Split, find_start,
+    ChainRng, Column, Density, Error, Gradient, LogDensity, Minibatch, Objective, Result, Split,
+    check, find_start,
 };
 use rand::RngExt;
 
 use crate::Builder;
 use crate::centring::Recentring;
-use crate::compiled::{Compiled, Task};
+use crate::compiled::{Compiled, GradientTask, Task};
 use crate::graph::Evaluator;
 use crate::program::Machine;
 use crate::recording::{Recording, TUNING};
+use crate::shares::Shares;
 
 /// A compiled model: a log density on unconstrained space, with its gradient and its names.
 ///
@@ -20,7 +22,9 @@ use crate::recording::{Recording, TUNING};
 pub struct Model {
     pub(crate) compiled: Arc<Compiled>,
     pub(crate) tuning: Vec<f64>,
-    gradient_task: Task,
+    gradient_task: GradientTask,
+    threads: Option<usize>,
+    shares: [Option<Shares>; GradientTask::COUNT],
     machines: [Option<Machine>; Task::COUNT],
 }
 
@@ -44,6 +48,8 @@ impl Model {
             gradient_task: compiled.gradient_task(&tuning),
             compiled,
             tuning,
+            threads: None,
+            shares: Default::default(),
             machines: Default::default(),
         })
     }
@@ -55,8 +61,16 @@ impl Model {
     }
 
     #[inline]
+    fn shares(&mut self, task: GradientTask, x: &[f64], gradient: &[f64]) -> Result<&mut Shares> {
+        check::length("a point", x.len(), self.dim())?;
+        check::length("a gradient", gradient.len(), self.dim())?;
+        let new = || Shares::new(self.compiled.shares(task), &self.tuning);
+        Ok(self.shares[task as usize].get_or_insert_with(new))
+    }
+
+    #[inline]
     fn run(&mut self, task: Task, x: &[f64]) -> Result<&Machine> {
-        check_length("a point", x.len(), self.dim())?;
+        check::length("a point", x.len(), self.dim())?;
         let machine = self.machine(task);
         machine.run(x);
         Ok(machine)
@@ -64,10 +78,10 @@ impl Model {
 
     /// The log density if it and its gradient are finite, and otherwise `-inf`.
     fn height(&mut self, x: &[f64]) -> f64 {
-        let machine = self.machine(self.gradient_task);
-        machine.run(x);
-        let is_finite = (0..2).flat_map(|k| machine.output(k)).all(|value| value.is_finite());
-        if is_finite { machine.output(0)[0] } else { f64::NEG_INFINITY }
+        let mut gradient = vec![0.0; x.len()];
+        let height = self.ln_density_and_gradient(x, &mut gradient).unwrap_or(f64::NAN);
+        let is_finite = gradient.iter().chain([&height]).all(|value| value.is_finite());
+        if is_finite { height } else { f64::NEG_INFINITY }
     }
 
     /// Names the first element whose log density is not finite at a typical starting point.
@@ -93,15 +107,6 @@ impl Model {
     }
 }
 
-#[inline]
-fn check_length(what: &str, length: usize, expected: usize) -> Result<()> {
-    if length == expected {
-        Ok(())
-    } else {
-        Err(Error::Shape(format!("{what} of length {length}, where the model needs {expected}")))
-    }
-}
-
 impl LogDensity for Model {
     #[inline]
     fn dim(&self) -> usize {
@@ -117,9 +122,13 @@ impl LogDensity for Model {
     }
 
     fn constrain(&mut self, x: &[f64], row: &mut [f64]) -> Result<()> {
-        check_length("a row", row.len(), self.compiled.columns.len())?;
+        check::length("a row", row.len(), self.compiled.columns.len())?;
         row.copy_from_slice(self.run(Task::Row, x)?.output(0));
         Ok(())
+    }
+
+    fn limit_threads(&mut self, threads: usize) {
+        self.threads = Some(threads);
     }
 
     /// The better of a random point near zero and a draw from those priors that are proper. The
@@ -140,10 +149,11 @@ impl LogDensity for Model {
     }
 
     fn set_parameterisation(&mut self, parameterisation: &[f64]) -> Result<()> {
-        check_length("a parameterisation", parameterisation.len(), self.tuning.len())?;
+        check::length("a parameterisation", parameterisation.len(), self.tuning.len())?;
         self.tuning.copy_from_slice(parameterisation);
         self.gradient_task = self.compiled.gradient_task(parameterisation);
         self.machines.iter_mut().flatten().for_each(|machine| machine.tune(parameterisation));
+        self.shares.iter_mut().flatten().for_each(|shares| shares.tune(parameterisation));
         Ok(())
     }
 }
@@ -151,10 +161,22 @@ impl LogDensity for Model {
 impl Gradient for Model {
     #[inline]
     fn ln_density_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
-        check_length("a gradient", gradient.len(), self.dim())?;
-        let machine = self.run(self.gradient_task, x)?;
-        gradient.copy_from_slice(machine.output(1));
-        Ok(machine.output(0)[0])
+        let threads = self.threads;
+        Ok(self.shares(self.gradient_task, x, gradient)?.mean(x, gradient, threads))
+    }
+
+    fn objective_and_gradient(
+        &mut self,
+        objective: Objective,
+        x: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64> {
+        let task = match objective {
+            Objective::Likelihood => GradientTask::Likelihood,
+            Objective::Posterior => GradientTask::WithoutJacobian,
+        };
+        let threads = self.threads;
+        Ok(self.shares(task, x, gradient)?.mean(x, gradient, threads))
     }
 
     fn reparameterise(&mut self, points: &mut [f64]) -> Result<bool> {
@@ -162,7 +184,7 @@ impl Gradient for Model {
             return Ok(false);
         }
         let dim = self.dim();
-        check_length("points", points.len(), points.len().next_multiple_of(dim))?;
+        check::length("points", points.len(), points.len().next_multiple_of(dim))?;
         self.machine(Task::HierarchyNodes);
         self.machine(Task::HierarchySlopes);
         let [.., Some(nodes), Some(slopes)] = &mut self.machines else { unreachable!("just made") };
@@ -179,9 +201,28 @@ impl Gradient for Model {
     }
 }
 
+/// Batches have from one to two thousand rows, dealt at random once. Where the likelihood has
+/// sufficient statistics, is no sum over rows, or has few rows for each unknown, there is one batch.
+impl Minibatch for Model {
+    fn batches(&self) -> usize {
+        self.compiled.shares(GradientTask::Batches).len()
+    }
+
+    fn batch_estimate(&mut self, batch: usize, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let batches = self.batches();
+        check::count("the batch", batch, ..batches)?;
+        Ok(self.shares(GradientTask::Batches, x, gradient)?.one(batch, x, gradient))
+    }
+}
+
 impl Split for Model {
     fn ln_prior(&mut self, x: &[f64]) -> Result<f64> {
         Ok(self.run(Task::Prior, x)?.output(0)[0])
+    }
+
+    fn ln_prior_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let threads = self.threads;
+        Ok(self.shares(GradientTask::Prior, x, gradient)?.mean(x, gradient, threads))
     }
 
     fn ln_likelihood(&mut self, x: &[f64]) -> Result<f64> {
@@ -189,7 +230,7 @@ impl Split for Model {
     }
 
     fn draw_prior(&mut self, rng: &mut ChainRng, x: &mut [f64]) -> Result<()> {
-        check_length("a point", x.len(), self.dim())?;
+        check::length("a point", x.len(), self.dim())?;
         self.draw_position(rng, x, false)
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct Recording {
     pub graph: Graph,
     pub variables: Vec<Variable>,
     pub terms: Vec<Term>,
+    /// The scalars in the terms that only account for a change of coordinates.
+    pub jacobians: Vec<Id>,
     pub hierarchies: Vec<Hierarchy>,
     pub sites: Vec<Site>,
 }
@@ -62,6 +64,7 @@ impl Recording {
         let of_terms = self.terms.iter_mut().flat_map(|term| [&mut term.elements, &mut term.total]);
         of_variables
             .chain(of_terms)
+            .chain(&mut self.jacobians)
             .chain(self.hierarchies.iter_mut().flat_map(|hierarchy| &mut hierarchy.nodes))
     }
 }

@@ -140,7 +140,7 @@ impl Model {
     /// `count` independent draws of every variable from the prior, observed ones included. A flat
     /// prior is an error, and terms from [`add_ln_density`](crate::Builder::add_ln_density) play no part.
     pub fn prior_predictive(&self, count: usize, seed: u64) -> Result<Draws> {
-        const MOST_NUMBERS: usize = 1 << 32;
+        const MOST_NUMBERS: usize = u32::MAX as usize;
         let (simulation, columns) = self.simulation(|_| true, |_| Ok(Supply::Law))?;
         let most = MOST_NUMBERS / columns.len().max(1);
         if count > most {

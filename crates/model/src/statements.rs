@@ -30,6 +30,7 @@ impl Builder {
                 .unwrap_or_else(|| {
                     let (value, ln_jacobian) = space.constrain(raw, shape);
                     self.add_term(name, ln_jacobian, true);
+                    self.note_jacobian(ln_jacobian);
                     // A node of its own, which predictive draws can set without touching the Jacobian.
                     let value = value.copied();
                     (value, space.unconstrain(value), law.ln_density_inside(value))
@@ -109,6 +110,19 @@ impl Builder {
             is_prior,
         };
         self.recording.borrow_mut().terms.push(term);
+    }
+
+    /// Notes that the terms include `elements` for a change of coordinates.
+    pub(crate) fn note_jacobian(&self, elements: Expr) {
+        let total = elements.sum().id;
+        self.recording.borrow_mut().jacobians.push(total);
+    }
+
+    /// The sum of what [`note_jacobian`](Self::note_jacobian) was given.
+    pub(crate) fn total_jacobian(&self) -> Expr<'_> {
+        let ids = self.recording.borrow().jacobians.clone();
+        self.concat(ids.into_iter().map(|id| Expr { builder: self, id, shape: Shape::Scalar }))
+            .sum()
     }
 
     fn add_simulated(&self, name: &str, shape: Shape, kind: Kind, law: &BoundLaw) -> Expr<'_> {

@@ -61,34 +61,36 @@ pub(crate) struct Frame<'a> {
     /// Labels beside the vertical axis, in place of its ticks.
     pub rows: Vec<(f64, String)>,
     pub height: f64,
+    /// The width of the whole plot.
+    pub span: f64,
 }
 
 impl<'a> Frame<'a> {
     pub fn new(title: &'a str, x: Axis, x_label: &'a str, y: Axis) -> Self {
-        Self { title, x, x_label, y, y_label: "", rows: Vec::new(), height: HEIGHT }
+        Self { title, x, x_label, y, y_label: "", rows: Vec::new(), height: HEIGHT, span: WIDTH }
     }
 
     /// Draws the axes.
     pub fn open(self) -> Canvas {
-        let Self { title, x, x_label, y, y_label, rows, height } = self;
+        let Self { title, x, x_label, y, y_label, rows, height, span } = self;
         let y_ticks = if rows.is_empty() { y.ticks(5.0) } else { rows };
         let longest = |ticks: &[(f64, String)]| {
             CHARACTER * ticks.iter().map(|tick| width(&tick.1)).max().unwrap_or(0) as f64
         };
         let left =
-            14.0 + longest(&y_ticks).min(0.5 * WIDTH) + if y_label.is_empty() { 0.0 } else { 14.0 };
+            14.0 + longest(&y_ticks).min(0.5 * span) + if y_label.is_empty() { 0.0 } else { 14.0 };
         let mut canvas = Canvas {
             text: String::new(),
             x,
             y,
             left,
-            right: WIDTH - 14.0,
+            right: span - 14.0,
             top: 24.0,
             bottom: height - 36.0,
         };
         let Canvas { right, top, bottom, .. } = canvas;
         canvas.write(format_args!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}" role="img" font-family="system-ui,sans-serif" font-size="11" fill="#555"><title>{}: {}</title><rect width="100%" height="100%" fill="#fff"/>"##,
+            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {span} {height}" width="{span}" height="{height}" role="img" font-family="system-ui,sans-serif" font-size="11" fill="#555"><title>{}: {}</title><rect width="100%" height="100%" fill="#fff"/>"##,
             escape(title),
             escape(x_label)
         ));
@@ -103,7 +105,7 @@ impl<'a> Frame<'a> {
             let (at, half) = (canvas.place((value, y.low)).0, 0.5 * CHARACTER * label.len() as f64);
             canvas.write(format_args!(r##"<path d="M{at:.1} {bottom}v4" stroke="#999"/>"##));
             canvas.label(
-                at.max(half).min(WIDTH - half),
+                at.max(half).min(span - half),
                 bottom + 16.0,
                 r#"text-anchor="middle""#,
                 &label,
@@ -235,6 +237,13 @@ impl Canvas {
             ]
         };
         self.areas(tops.into_iter().map(outline), colour, opacity);
+    }
+
+    /// A word that stays legible on top of marks.
+    pub fn tag(&mut self, at: Point, text: &str) {
+        let (x, y) = self.place(at);
+        let style = r##"text-anchor="middle" font-weight="600" fill="#222" stroke="#fff" stroke-width="2.5" paint-order="stroke""##;
+        self.label(x, y + 4.0, style, text);
     }
 
     /// A key to colours, at the top right.

@@ -29,9 +29,7 @@ pub fn forest<'a>(title: &str, rows: impl IntoIterator<Item = &'a Row>) -> Resul
     let mut frame = Frame::new(title, x, &label, Axis::new(0.0, top));
     // The title already says what stands before the brackets.
     let own_part = |name: &'a str| {
-        name.strip_prefix(title)
-            .and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'))
-            .unwrap_or(name)
+        name.strip_prefix(title).and_then(|rest| rest.strip_circumfix('[', ']')).unwrap_or(name)
     };
     frame.rows = placed().map(|(row, y)| (y, shorten(own_part(&row.name), 22))).collect();
     frame.height = 60.0 + 15.0 * top;

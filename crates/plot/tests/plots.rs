@@ -113,7 +113,7 @@ fn any_scale_length_and_origin_gives_finite_coordinates() {
         for origin in [
             Origin::MarkovChain { transitions: Some(noise.mapv(step)) },
             Origin::Exact,
-            Origin::Particles { ln_weights: noise },
+            Origin::Particles { ln_weights: noise, divergences: 0 },
         ] {
             let text = report(&numbered(values.clone(), origin));
             assert!(

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use posterity_core::serde::Serialize;
-use posterity_core::{Draws, Error, Gradient, Result, Sampler, Target};
-use posterity_diagnostics::{Summary, Verdict};
+use posterity_core::{ChainRng, Draws, Error, Gradient, Result, Sampler, Target, check};
+use posterity_diagnostics::{Row, Summary, Verdict};
+use posterity_math::special::{Side, Tail, normal_quantile};
 use posterity_mcmc::Nuts;
 use posterity_runner::{Cancel, Checkpoint, Progress, Run};
+use posterity_variational::Estimate;
 
 /// The draws a chain keeps before they are first judged.
 const FIRST_DRAWS: usize = 1000;
@@ -32,6 +34,7 @@ pub fn fit<T: Gradient + Clone + Send>(target: &T) -> FitBuilder<'_, T> {
 pub struct FitBuilder<'a, T: Target, S = Nuts> {
     run: Run<'a, T, S>,
     draws: Option<usize>,
+    first_draws: usize,
     max_draws: Option<usize>,
     target_ess: f64,
 }
@@ -46,6 +49,7 @@ where
         Self {
             run: Run::new(target, sampler),
             draws: None,
+            first_draws: FIRST_DRAWS,
             max_draws: None,
             target_ess: DEFAULT_TARGET_ESS,
         }
@@ -86,6 +90,14 @@ where
         self.with_run(|run| run.keep(variables))
     }
 
+    /// Starts each chain where `start` says, such as at a draw from Pathfinder.
+    pub fn start_with(
+        self,
+        start: impl Fn(&mut T, &mut ChainRng) -> Result<T::Point> + Sync + 'a,
+    ) -> Self {
+        self.with_run(|run| run.start_with(start))
+    }
+
     /// Saves the fit in `folder` as it goes, and resumes what is already there. See [`Checkpoint`].
     pub fn checkpoint(self, folder: impl Into<PathBuf>) -> Self
     where
@@ -109,6 +121,11 @@ where
         Self { draws: Some(draws), ..self }
     }
 
+    /// How many draws a chain keeps before they are first judged; 1,000 by default.
+    pub fn first_draws(self, first_draws: usize) -> Self {
+        Self { first_draws, ..self }
+    }
+
     /// The bulk and tail effective sample size that every variable must reach; 400 by default.
     pub fn target_ess(self, target_ess: f64) -> Self {
         Self { target_ess, ..self }
@@ -122,23 +139,22 @@ where
 
     /// Runs the fit. Draws that fail their checks come back inside [`Error::Untrusted`].
     pub fn run(self) -> Result<Fit> {
-        let Fit { draws, verdict, .. } = match self.run_unchecked()? {
-            fit if fit.verdict.is_trusted() => return Ok(fit),
-            fit => fit,
-        };
-        Err(Error::Untrusted { reasons: verdict.reasons().to_vec(), draws: Box::new(draws) })
+        self.run_unchecked()?.if_trusted()
     }
 
     /// Runs the fit and returns it whatever its [`verdict`](Fit::verdict), which you must then read.
     pub fn run_unchecked(self) -> Result<Fit> {
-        let Self { run, draws, max_draws, target_ess } = self;
+        Ok(self.run_with_states()?.0)
+    }
+
+    /// As [`run_unchecked`](Self::run_unchecked), with the sampler's last state in each chain.
+    pub fn run_with_states(self) -> Result<(Fit, Vec<S::State>)> {
+        let Self { run, draws, first_draws, max_draws, target_ess } = self;
         if !(1.0..=1e9).contains(&target_ess) {
             return Err(Error::out_of_range("the target ESS", target_ess, "from 1 to 1e9"));
         }
-        let mut length = draws.unwrap_or(FIRST_DRAWS.min(max_draws.unwrap_or(usize::MAX)));
-        if length == 0 {
-            return Err(Error::out_of_range("the number of draws", 0.0, "at least 1"));
-        }
+        let mut length = draws.unwrap_or(first_draws.min(max_draws.unwrap_or(usize::MAX)));
+        check::count("the number of draws", length, 1..)?;
         let mut chains = run.start()?;
         loop {
             chains.extend_to(length)?;
@@ -152,7 +168,7 @@ where
                 target_ess,
             ) {
                 Some(next) => length = next,
-                None => return Ok(fit),
+                None => return Ok((fit, chains.into_states())),
             }
         }
     }
@@ -185,6 +201,29 @@ impl Fit {
     fn judged(draws: Draws, target_ess: f64) -> Self {
         let summary = Summary::of(&draws);
         Self { verdict: Verdict::with_ess_target(&draws, &summary, target_ess), summary, draws }
+    }
+
+    pub(crate) fn if_trusted(self) -> Result<Self> {
+        if self.verdict.is_trusted() {
+            return Ok(self);
+        }
+        let reasons = self.verdict.reasons().to_vec();
+        Err(Error::Untrusted { reasons, draws: Box::new(self.draws) })
+    }
+
+    /// A point estimate as a fit. Each `mean` and median is the estimate, `sd` is its standard
+    /// error, and the verdict is the optimiser's. Its `draws` carry those errors into predictions.
+    pub fn of_estimate<T: Gradient + Clone>(estimate: &Estimate<T>, draws: usize) -> Result<Self> {
+        let reach = normal_quantile(Tail::new(Side::Upper, 0.05));
+        let rows = estimate.variables().iter().map(|variable| {
+            let (mut row, value) = (Row::new(&variable.column), variable.value);
+            row.sd = variable.standard_error.unwrap_or(f64::NAN);
+            (row.mean, row.q5, row.q50, row.q95) =
+                (value, value - reach * row.sd, value, value + reach * row.sd);
+            row
+        });
+        let verdict = Verdict::of_optimiser(estimate.converged());
+        Ok(Self { draws: estimate.draws(draws)?, summary: rows.collect(), verdict })
     }
 
     /// The draws.

@@ -11,13 +11,17 @@ use crate::{Cancel, Draw, Progress, Sink};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Cursor<P, S> {
     pub point: P,
-    state: S,
+    pub state: S,
     rng: ChainRng,
     pub steps: usize,
     pub warmup_gradients: u64,
     /// The report on the steps since the last kept draw.
     thinned: Option<Transition>,
 }
+
+/// Finds a chain's first point.
+pub(crate) type Start<'a, T> =
+    dyn Fn(&mut T, &mut ChainRng) -> Result<<T as Target>::Point> + Sync + 'a;
 
 /// What the chains share while they run.
 pub(crate) struct Errand<'a, S> {
@@ -51,13 +55,14 @@ impl<T: Target + Clone, S: Sampler<T>> Chain<'_, T, S> {
         plan: &Plan,
         mut rng: ChainRng,
         mut store: Option<Store<T>>,
+        start: &Start<T>,
     ) -> Result<Self> {
         let saved = store.as_mut().map(|store| store.load(plan)).transpose()?.flatten();
         let (cursor, kept) = if let Some(Saved { cursor, tuning, kept }) = saved {
             target.load_tuning(&tuning)?;
             (cursor, kept)
         } else {
-            let point = target.initial_point(&mut rng)?;
+            let point = start(&mut target, &mut rng)?;
             let state = sampler.start(&mut target, &point, &mut rng)?;
             let cursor = Cursor { point, state, rng, steps: 0, warmup_gradients: 0, thinned: None };
             (cursor, Kept::default())

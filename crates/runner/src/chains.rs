@@ -57,6 +57,11 @@ where
         Kept::join(&kept, length, &self.plan.columns, gradients)
     }
 
+    /// Ends the run, and gives up the sampler's state in each chain.
+    pub fn into_states(self) -> Vec<S::State> {
+        self.chains.into_iter().map(|chain| chain.cursor.state).collect()
+    }
+
     /// All draws of each chain, however many it has.
     pub fn each_chain(&self) -> Result<Vec<Draws>> {
         let alone = |Chain { kept, cursor, .. }: &Chain<T, S>| {

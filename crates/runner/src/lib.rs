@@ -1,9 +1,4 @@
-//! The one loop that runs every Posterity sampler: chains, warm-up, threads, progress,
-//! cancellation and checkpoints.
-//!
-//! Chain *i* uses stream *i* of the seed and its own clone of the target, so neither the number of
-//! threads, nor running chains as separate jobs, nor stopping and resuming changes a bit of the
-//! result.
+#![doc = include_str!("../README.md")]
 
 mod chain;
 mod chains;
@@ -17,6 +12,8 @@ mod watch;
 
 pub use chains::Chains;
 pub use checkpoint::Checkpoint;
+pub use posterity_core::{self as core, Error, Result};
 pub use run::Run;
 pub use sink::{Draw, Sink, SinkStart};
+pub use threads::map as map_on_threads;
 pub use watch::{Cancel, Progress};

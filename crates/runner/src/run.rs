@@ -1,11 +1,8 @@
-use std::num::NonZero;
-use std::thread;
-
 use ciborium::Value;
-use posterity_core::{ChainRng, DEFAULT_SEED, Draws, Error, Result, Sampler, Target};
+use posterity_core::{ChainRng, DEFAULT_SEED, Draws, Error, Result, Sampler, Target, check};
 use serde::Serialize;
 
-use crate::chain::Chain;
+use crate::chain::{Chain, Start};
 use crate::checkpoint::{Identity, Store, to_value};
 use crate::plan::Plan;
 use crate::{Cancel, Chains, Checkpoint, Progress, Sink, SinkStart, threads};
@@ -27,6 +24,7 @@ pub struct Run<'a, T: Target, S> {
     threads: Option<usize>,
     thin: usize,
     variables: Option<Vec<String>>,
+    start: Option<Box<Start<'a, T>>>,
     sink: Option<OpenSink<'a, T::Point>>,
     pub(crate) checkpoint: Option<(Checkpoint, Settings<S>)>,
     pub(crate) progress: Option<Box<dyn Fn(Progress) + Sync + 'a>>,
@@ -50,6 +48,7 @@ where
             threads: None,
             thin: 1,
             variables: None,
+            start: None,
             sink: None,
             checkpoint: None,
             progress: None,
@@ -90,6 +89,15 @@ where
     /// Keeps only these variables, each a column such as `beta[2]` or a whole array such as `beta`.
     pub fn keep(self, variables: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { variables: Some(variables.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Starts each new chain at the point that `start` returns, in place of the target's own choice.
+    /// It is given the chain's copy of the target and the chain's generator.
+    pub fn start_with(
+        self,
+        start: impl Fn(&mut T, &mut ChainRng) -> Result<T::Point> + Sync + 'a,
+    ) -> Self {
+        Self { start: Some(Box::new(start)), ..self }
     }
 
     /// Hands each chain's draws to the sink that `open` makes for it.
@@ -140,12 +148,11 @@ where
     }
 
     fn open(mut self, in_memory: bool) -> Result<Chains<'a, T, S>> {
-        let threads =
-            self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
-        require_count("the number of chains", self.chains, MAX_CHAINS)?;
-        require_count("the chain id", self.first_chain, MAX_CHAINS)?;
-        require_count("the number of threads", threads, usize::MAX)?;
-        require_count("thin", self.thin, usize::MAX)?;
+        let threads = self.threads.unwrap_or_else(posterity_core::cores);
+        check::count("the number of chains", self.chains, 1..=MAX_CHAINS)?;
+        check::count("the chain id", self.first_chain, 1..=MAX_CHAINS)?;
+        check::count("the number of threads", threads, 1..)?;
+        check::count("thin", self.thin, 1..)?;
         let (sampler, all) = (self.sampler, self.target.columns());
         let full_width = all.len();
         let (columns, places) = Plan::select(all, self.variables.as_deref())?;
@@ -153,12 +160,16 @@ where
         let plan = Plan { warmup, thin: self.thin, columns, places, full_width, in_memory };
 
         let numbered = (1..).zip(ChainRng::streams(self.seed)).skip(self.first_chain - 1);
+        // Threads that no chain takes help with the chains' gradients.
+        let mut target = self.target.clone();
+        target.set_threads((threads / self.chains).max(1));
         let parts = numbered
             .take(self.chains)
-            .map(|(number, rng)| Ok((number, self.target.clone(), rng, self.store(number, &plan)?)))
+            .map(|(number, rng)| Ok((number, target.clone(), rng, self.store(number, &plan)?)))
             .collect::<Result<Vec<_>>>()?;
+        let start = self.start.as_deref().unwrap_or(&T::initial_point);
         let chains = threads::map(parts.into_iter(), threads, |(number, target, rng, store)| {
-            Error::catch_panic(|| Chain::open(number, target, sampler, &plan, rng, store))
+            Error::catch_panic(|| Chain::open(number, target, sampler, &plan, rng, store, start))
         });
         // Nothing is written until every chain is known to be sound.
         let mut chains = chains.into_iter().collect::<Result<Vec<_>>>()?;
@@ -185,15 +196,5 @@ where
             columns: plan.columns.clone(),
         };
         Ok(Some(Store::new(checkpoint, identity, self.target.clone())))
-    }
-}
-
-fn require_count(name: &str, count: usize, most: usize) -> Result<()> {
-    match count {
-        0 => Err(Error::out_of_range(name, 0.0, "at least 1")),
-        _ if count > most => {
-            Err(Error::out_of_range(name, count as f64, format!("at most {most}")))
-        }
-        _ => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{panic, thread};
 
 /// `work` on each item, in order, using at most `threads` threads of which the caller's is one.
-pub(crate) fn map<I: Send, O: Send>(
+pub fn map<I: Send, O: Send>(
     items: impl ExactSizeIterator<Item = I> + Send,
     threads: usize,
     work: impl Fn(I) -> O + Sync,

@@ -1,5 +1,7 @@
 //! Default settings are right on hard posteriors, and say so when they cannot be.
 
+use std::assert_matches;
+
 use posterity::core::Gradient;
 use posterity::prelude::*;
 use posterity::{Error, Fit, fit};
@@ -189,5 +191,5 @@ fn a_run_grows_to_its_target_and_a_fixed_one_does_not() {
     let fixed = fit(&target).draws(grown.draws().draws_per_chain()).run().unwrap();
     assert_eq!(fixed.draws(), grown.draws());
     let short = fit(&target).draws(20).run();
-    assert!(matches!(short, Err(Error::Untrusted { draws, .. }) if draws.draws_per_chain() == 20));
+    assert_matches!(short, Err(Error::Untrusted { draws, .. }) if draws.draws_per_chain() == 20);
 }

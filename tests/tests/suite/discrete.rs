@@ -72,7 +72,7 @@ fn a_purely_discrete_model_with_a_constraint_needs_only_enumeration() {
 #[test]
 fn bad_declarations_are_refused_with_their_value() {
     let error = MixedModel::build(|m| _ = m.labels("z", 2, [1.0, -1.0])).err().unwrap();
-    assert_eq!(error.to_string(), "weight 2 of `z` is -1.0, but must be positive and finite");
+    assert_eq!(error.to_string(), "weight 2 of `z` is -1, but must be positive and finite");
     let error = MixedModel::build(|m| _ = m.integers("k", 1, 0..=i32::MAX)).err().unwrap();
     assert!(error.to_string().contains("`k` is 2147483648"), "{error}");
 }

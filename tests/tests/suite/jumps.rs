@@ -159,5 +159,5 @@ fn a_mixture_that_collapses_onto_ties_is_an_error() {
     let target = NormalMixture::new(&[[0.0; 30], [1.0; 30]].concat()).unwrap();
     let error = Run::new(&target, &target.sampler()).sample(1000).unwrap_err();
     assert!(error.to_string().contains("equal values"), "{error}");
-    assert!(NormalMixture::new(&[2.0, 2.0]).unwrap_err().to_string().contains("range is 0.0"));
+    assert!(NormalMixture::new(&[2.0, 2.0]).unwrap_err().to_string().contains("range is 0,"));
 }

@@ -137,6 +137,32 @@ fn tempering_weighs_modes_twenty_sds_apart_in_ten_dimensions() {
     assert!((in_high.mean().unwrap() - 0.7).abs() < 0.03, "{:?}", in_high.mean());
 }
 
+/// With 300 runs, the ratio has a standard error of 0.08.
+#[test]
+fn an_ensembles_standard_errors_match_the_spread_over_seeds() {
+    const RUNS: u64 = 300;
+    let target = Density::new(6, |x| {
+        -0.5 * x[0] * x[0]
+            - x.array_windows().map(|[a, b]| (b - 0.9 * a).powi(2)).sum::<f64>() / 0.38
+    });
+    for moves in [EnsembleMove::Differential, EnsembleMove::Stretch] {
+        let (sampler, mut actual, mut claimed) =
+            (Ensemble { moves, walkers: None }, [0.0; 2], [0.0; 2]);
+        for seed in 0..RUNS {
+            let draws =
+                Run::new(&target, &sampler).chains(1).seed(seed).warmup(300).sample(1000).unwrap();
+            let x = draws.get("x[6]").unwrap();
+            for (k, errors) in [x.to_owned(), x.mapv(|x| x * x - 1.0)].iter().enumerate() {
+                actual[k] += errors.mean().unwrap().powi(2);
+                claimed[k] += posterity::diagnostics::mcse_mean(errors.view()).unwrap().powi(2);
+            }
+        }
+        let ratios = [0, 1].map(|k| actual[k] / claimed[k]);
+        println!("{moves:?}: {ratios:?}");
+        assert!(ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.33), "{moves:?}: {ratios:?}");
+    }
+}
+
 const WEIGHTS: [f64; 4] = [0.1, 0.2, 0.3, 0.4];
 const PROPOSAL: [[f64; 4]; 4] =
     [[0.1, 0.6, 0.3, 0.0], [0.2, 0.2, 0.1, 0.5], [0.7, 0.1, 0.1, 0.1], [0.3, 0.3, 0.3, 0.1]];
@@ -206,14 +232,14 @@ fn bad_settings_are_refused_with_their_value() {
     let target = AnyTarget::of(Density::new(3, |x| -x.iter().map(|x| x * x).sum::<f64>()));
     let target = target.gradient().build();
     for (name, settings, message) in [
-        ("random-walk", json!({ "step_sd": -2 }), "step_sd is -2.0"),
-        ("adaptive-metropolis", json!({ "target_acceptance": 1 }), "target_acceptance is 1.0"),
-        ("independence", json!({ "degrees_of_freedom": 0 }), "degrees_of_freedom is 0.0"),
-        ("hmc", json!({ "max_steps": 0 }), "max_steps is 0.0"),
-        ("mala", json!({ "step_size": 0 }), "step_size is 0.0"),
-        ("slice", json!({ "width": 0 }), "width is 0.0"),
-        ("ensemble", json!({ "walkers": 4 }), "walkers is 4.0, but must be from 5"),
-        ("tempering", json!({ "rungs": 1 }), "rungs is 1.0"),
+        ("random-walk", json!({ "step_sd": -2 }), "step_sd is -2,"),
+        ("adaptive-metropolis", json!({ "target_acceptance": 1 }), "target_acceptance is 1,"),
+        ("independence", json!({ "degrees_of_freedom": 0 }), "degrees_of_freedom is 0,"),
+        ("hmc", json!({ "max_steps": 0 }), "max_steps is 0,"),
+        ("mala", json!({ "step_size": 0 }), "step_size is 0,"),
+        ("slice", json!({ "width": 0 }), "width is 0,"),
+        ("ensemble", json!({ "walkers": 4 }), "walkers is 4, but must be from 5"),
+        ("tempering", json!({ "rungs": 1 }), "rungs is 1,"),
         ("elliptical-slice", json!({}), "needs a Gaussian prior"),
     ] {
         let sampler = registry::find(name).unwrap().configure(&settings).unwrap();

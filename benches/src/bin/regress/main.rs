@@ -15,7 +15,7 @@ mod stan;
 use std::process::{Command, ExitCode};
 
 use cpu_time::ProcessTime;
-use posterity_benches::{Case, Group, Posterior, Program, Result, Stan, Suite, median};
+use posterity_benches::{Case, Group, Posterior, Program, Result, Stan, Suite, median, peak_bytes};
 
 use data::Family::{Bernoulli, Gaussian, NegativeBinomial, Poisson};
 use data::{Family, Shape};
@@ -144,20 +144,12 @@ fn suite() -> Result {
     suite.finish()
 }
 
-/// Zero where the system does not say.
-fn peak_megabytes() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
-    kilobytes.unwrap_or(0.0) / 1024.0
-}
-
 fn main() -> Result<ExitCode> {
     if std::env::var_os(AS_COMMAND).is_none() {
         return suite().map(|()| ExitCode::SUCCESS);
     }
     let status = posterity_cli::main();
-    eprintln!("[{}, {}]", ProcessTime::now().as_duration().as_secs_f64(), peak_megabytes());
+    let seconds = ProcessTime::now().as_duration().as_secs_f64();
+    eprintln!("[{seconds}, {}]", peak_bytes().max(0.0) / 1e6);
     Ok(status)
 }

@@ -17,7 +17,7 @@ impl Completions {
     pub fn run(self) -> Result<Outcome> {
         let (mut script, mut outcome) = (Vec::new(), Outcome::default());
         clap_complete::generate(self.shell, &mut Arguments::command(), "posterity", &mut script);
-        let script = String::from_utf8_lossy(&script);
+        let script = String::from_utf8_lossy_owned(script);
         outcome.paragraph(script.trim_end()).key("script", script);
         Ok(outcome)
     }

@@ -60,3 +60,24 @@ fn a_prior_that_sets_the_posterior_is_reported() {
         ["prior", "likelihood"].map(|key| result["sensitivity"][0][key].as_f64().unwrap());
     assert!(prior > 0.05 && likelihood < 0.001 && result["loo"]["elpd"].is_f64(), "{result}");
 }
+
+#[test]
+fn observations_are_paired_by_their_index_and_not_by_their_column() {
+    let desk = Desk::new();
+    let file = |order: [usize; 3]| {
+        let header = order.map(|i| format!("log_lik.{i}")).join(",");
+        let row = |draw: usize| {
+            order
+                .map(|i| format!("{}", 0.1 * ((draw * draw * i) as f64).sin() - i as f64))
+                .join(",")
+        };
+        (0..200).fold(format!("mu,{header}"), |text, draw| {
+            format!("{text}\n{},{}", (draw as f64).cos(), row(draw))
+        })
+    };
+    desk.write("a.csv", &file([1, 2, 10]));
+    desk.write("b.csv", &file([10, 1, 2]));
+    let result: serde_json::Value =
+        serde_json::from_str(&desk.run("compare a.csv b.csv --json").stdout).unwrap();
+    assert_eq!(result["models"][1]["difference_se"], 0.0);
+}

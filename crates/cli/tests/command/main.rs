@@ -1,9 +1,13 @@
 //! The command as a user runs it.
 
 mod diagnose;
-mod regress;
+mod gaussian;
+mod gp;
+mod latent;
 #[cfg(unix)]
-mod tutorial;
+mod manual;
+mod regress;
+mod rules;
 
 use std::fs;
 use std::io::Write;

@@ -93,3 +93,57 @@ fn another_run_is_replaced_only_on_request_and_then_wholly() {
         desk.run(&format!("{FIT} --output fit --seed 2 --chains 2 --overwrite --json")).json(0);
     assert_eq!(desk.run("diagnose fit --json").json(0)["variables"], second["variables"]);
 }
+
+#[test]
+fn every_method_finds_the_same_line_and_predicts_from_it() {
+    let desk = Desk::new();
+    desk.write("new.csv", "species,sex,flipper_length_mm\nGentoo,male,220.5\n");
+    let run = |method: &str| {
+        let options =
+            format!("--method {method} --json --predict new.csv --loo --check --output {method}");
+        desk.run(&format!("{FIT} {options} --report {method}.html")).json(0)
+    };
+    let number = |value: &serde_json::Value| value.as_f64().unwrap();
+    let [mle, map, laplace, advi, pathfinder, smc, sghmc] =
+        ["mle", "map", "laplace", "advi", "pathfinder", "smc", "sghmc"].map(run);
+    for result in [&mle, &map, &laplace, &advi, &pathfinder, &smc, &sghmc] {
+        // The least-squares slope is 20.025 with a standard error of 2.846.
+        let slope = &result["variables"][1];
+        assert!((number(&slope["mean"]) - 20.025).abs() < 0.3, "{slope}");
+        assert!((number(&slope["sd"]) / 2.846 - 1.0).abs() < 0.07, "{slope}");
+        assert!((number(&result["predictions"][0]["mean"]) - 5416.3).abs() < 5.0);
+    }
+    assert!(mle["loo"].is_null() && mle["warnings"].to_string().contains("--loo"));
+    for result in [&laplace, &advi, &pathfinder, &smc] {
+        assert!((number(&result["loo"]["elpd"]) - number(&sghmc["loo"]["elpd"])).abs() < 1.0);
+    }
+    assert!(
+        (number(&mle["variables"][1]["mean"]) - 20.025).abs() < 1e-3 && mle["priors"].is_null()
+    );
+    let (evidence, error) = (number(&smc["ln_evidence"]), number(&smc["ln_evidence_se"]));
+    for other in [&laplace["ln_evidence"], &advi["elbo"]] {
+        assert!(
+            (number(other) - evidence).abs() < 4.0 * error + 0.1,
+            "{other}, {evidence} ± {error}"
+        );
+    }
+    let read = desk.run("diagnose smc --json").json(0);
+    assert_eq!(read["variables"][1], smc["variables"][1]);
+}
+
+#[test]
+fn a_method_without_chains_refuses_what_it_cannot_do_and_spares_an_earlier_run() {
+    let desk = Desk::new();
+    desk.run(&format!("{FIT} --method laplce")).assert_refused(&["laplace", "nuts"]);
+    desk.run(&format!("{FIT} --method smc --chain-id 2")).assert_refused(&["--chain-id"]);
+    desk.run(&format!("{FIT} --method mle --prior sigma=flat")).assert_refused(&["--prior"]);
+    desk.run("regress body_mass_g~(1|island) penguins.csv --method map")
+        .assert_refused(&["laplace"]);
+    desk.run(&format!("{FIT} --output fit"));
+    let first = desk.read("fit/chain-1.csv");
+    desk.run(&format!("{FIT} --output fit --method laplace --resume"))
+        .assert_refused(&["earlier run"]);
+    desk.run(&format!("{FIT} --output fit --method advi --overwrite --settings {{\"rank\":1}}"))
+        .assert_refused(&["rank"]);
+    assert_eq!(desk.read("fit/chain-1.csv"), first);
+}

@@ -32,13 +32,13 @@ impl Trials {
     }
 
     fn check(&self) -> Result<()> {
-        check(Domain::NonNegative, self.successes, "the number of successes")?;
-        check(Domain::NonNegative, self.trials, "the number of trials")?;
+        check_in(Domain::NonNegative, self.successes, "the number of successes")?;
+        check_in(Domain::NonNegative, self.trials, "the number of trials")?;
         if self.successes > self.trials * (1.0 + 1e-12) {
             let expected = format!("at most the number of trials, {}", self.trials);
             return Err(Error::out_of_range("the number of successes", self.successes, expected));
         }
-        check(Domain::Finite, self.ln_orders, "`ln_orders`")
+        check_in(Domain::Finite, self.ln_orders, "`ln_orders`")
     }
 
     fn add(&mut self, other: &Self, weight: f64) {
@@ -118,6 +118,13 @@ macro_rules! beta_family {
                 let ([alpha, beta], (won, lost)) = (self.prior.parameters(), stats.counts());
                 Ok(ln_rising(alpha, won) + ln_rising(beta, lost) - ln_rising(alpha + beta, won + lost) + stats.ln_orders)
             }
+        }
+
+        learn_scale! {
+            /// The sum of the shapes is learnt, and the mean stays.
+            $name, "prior_weight",
+            |family| family.prior.alpha() + family.prior.beta(),
+            |centre, factor| d::Beta::new(centre.prior.alpha() * factor, centre.prior.beta() * factor).map(Self::new)
         }
 
         impl ClosedForm for $name {

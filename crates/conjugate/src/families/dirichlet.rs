@@ -1,4 +1,5 @@
 use d::Multivariate;
+use posterity_core::check;
 
 use super::*;
 
@@ -51,7 +52,7 @@ macro_rules! dirichlet_family {
 
             fn refresh(&self, stats: &mut Tally) -> Result<()> {
                 check_each(Domain::NonNegative, &stats.counts, "counts", self.prior.dim())?;
-                check(Domain::Finite, stats.ln_orders, "`ln_orders`")
+                check_in(Domain::Finite, stats.ln_orders, "`ln_orders`")
             }
 
             fn empty(&self) -> Tally {
@@ -77,6 +78,16 @@ macro_rules! dirichlet_family {
             fn ln_marginal(&self, stats: &Tally) -> Result<f64> {
                 let cells = stats.counts.iter().copied().enumerate();
                 Ok(ln_sequence(cells, |k| self.prior.concentrations()[k], self.prior.total()) + stats.ln_orders)
+            }
+        }
+
+        learn_scale! {
+            /// The sum of the concentrations is learnt, and the mean stays.
+            $name, "prior_weight",
+            |family| family.prior.total(),
+            |centre, factor| {
+                let scaled = centre.prior.concentrations().iter().map(|alpha| alpha * factor);
+                d::Dirichlet::new(scaled.collect::<Vec<_>>()).map(Self::new)
             }
         }
 
@@ -165,7 +176,7 @@ impl DirichletCategorical {
 
 impl DirichletMultinomial {
     fn check_one(&self, counts: &[u64]) -> Result<()> {
-        check_length("the observation", counts.len(), self.prior.dim())
+        check::length("the observation", counts.len(), self.prior.dim())
     }
 
     fn cells(counts: &[u64]) -> impl Iterator<Item = (usize, f64)> {

@@ -58,9 +58,9 @@ macro_rules! gamma_family {
             }
 
             fn refresh(&self, stats: &mut Events) -> Result<()> {
-                check(Domain::NonNegative, stats.events, "the number of events")?;
-                check(Domain::NonNegative, stats.exposure, "the total exposure")?;
-                check(Domain::Finite, stats.ln_constant, "`ln_constant`")
+                check_in(Domain::NonNegative, stats.events, "the number of events")?;
+                check_in(Domain::NonNegative, stats.exposure, "the total exposure")?;
+                check_in(Domain::Finite, stats.ln_constant, "`ln_constant`")
             }
 
             fn empty(&self) -> Events {
@@ -81,6 +81,16 @@ macro_rules! gamma_family {
 
             fn ln_marginal(&self, stats: &Events) -> Result<f64> {
                 Ok(stats.ln_marginal(self.prior.proper()?))
+            }
+        }
+
+        learn_scale! {
+            /// The prior's rate is learnt.
+            $name, "prior_rate",
+            |family| family.prior.proper()?.parameters()[1],
+            |centre, factor| {
+                let [shape, rate] = centre.prior.proper()?.parameters();
+                d::Gamma::new(shape, rate * factor).map(Self::new)
             }
         }
 
@@ -119,7 +129,7 @@ macro_rules! gamma_family {
             }
 
             fn ln_likelihood(&self, rate: &f64, obs: &$obs) -> Result<f64> {
-                check(Domain::NonNegative, *rate, "the rate")?;
+                check_in(Domain::NonNegative, *rate, "the rate")?;
                 let one = Self::events(*obs);
                 Ok(one.events.times_ln(*rate) - rate * one.exposure + one.ln_constant)
             }
@@ -139,7 +149,7 @@ gamma_family! {
 
 impl GammaPoisson {
     fn check_one((_, exposure): (u64, f64)) -> Result<()> {
-        check(Domain::Positive, exposure, "the exposure")
+        check_in(Domain::Positive, exposure, "the exposure")
     }
 
     fn events((count, exposure): (u64, f64)) -> Events {
@@ -154,7 +164,7 @@ impl GammaPoisson {
 
 impl GammaExponential {
     fn check_one(wait: f64) -> Result<()> {
-        check(Domain::NonNegative, wait, "the wait")
+        check_in(Domain::NonNegative, wait, "the wait")
     }
 
     fn events(wait: f64) -> Events {

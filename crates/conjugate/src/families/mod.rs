@@ -3,24 +3,30 @@
 mod beta;
 mod dirichlet;
 mod gamma;
+mod learning;
 #[cfg(feature = "multivariate")]
 mod multivariate;
 mod normal;
 mod scatter;
+#[cfg(feature = "multivariate")]
+mod wishart;
 
 pub use beta::{BetaBernoulli, BetaBinomial, Trials};
 pub use dirichlet::{DirichletCategorical, DirichletMultinomial, Tally};
 pub use gamma::{Events, GammaExponential, GammaPoisson, Lomax};
+use learning::learn_scale;
 #[cfg(feature = "multivariate")]
-pub use multivariate::{NormalInverseWishart, NormalKnownCovariance};
+pub use multivariate::NormalKnownCovariance;
 pub use normal::{NormalGamma, NormalKnownVariance};
-use posterity_core::{ChainRng, Conjugate, DrawParameter, Error, Result};
+use posterity_core::{ChainRng, Conjugate, DrawParameter, Error, LearnPrior, Result, check};
 use posterity_distributions::{self as d, Domain, Univariate};
 use posterity_math::Real;
 use posterity_math::special::{LN_SQRT_2PI, ln_rising};
 use rand::RngExt;
 pub use scatter::Scatter;
 use serde::{Deserialize, Serialize};
+#[cfg(feature = "multivariate")]
+pub use wishart::NormalInverseWishart;
 
 use crate::ClosedForm;
 
@@ -35,9 +41,13 @@ enum Prior<D> {
 
 impl<D> Prior<D> {
     fn proper(&self) -> Result<&D> {
+        self.as_proper().ok_or_else(no_evidence)
+    }
+
+    fn as_proper(&self) -> Option<&D> {
         match self {
-            Self::Proper(prior) => Ok(prior),
-            _ => Err(no_evidence()),
+            Self::Proper(prior) => Some(prior),
+            _ => None,
         }
     }
 }
@@ -58,19 +68,12 @@ fn shift(total: &mut f64, change: f64) {
     }
 }
 
-fn check(domain: Domain, value: f64, name: &str) -> Result<()> {
+fn check_in(domain: Domain, value: f64, name: &str) -> Result<()> {
     domain.check(value, || name.into()).map(drop)
 }
 
-pub(crate) fn check_length(name: &str, found: usize, expected: usize) -> Result<()> {
-    if found == expected {
-        return Ok(());
-    }
-    Err(Error::Shape(format!("{name} has {found} elements, but must have {expected}")))
-}
-
 pub(crate) fn check_each(domain: Domain, values: &[f64], name: &str, length: usize) -> Result<()> {
-    check_length(name, values.len(), length)?;
+    check::length(name, values.len(), length)?;
     values
         .iter()
         .zip(1u64..)

@@ -54,7 +54,7 @@ impl NormalKnownVariance {
 
     /// Under the improper flat prior, which is also the Jeffreys prior.
     pub fn flat(noise_sd: f64) -> Result<Self> {
-        check(Domain::Positive, noise_sd, "`noise_sd`")
+        check_in(Domain::Positive, noise_sd, "`noise_sd`")
             .map(|()| Self { prior: Prior::Flat, noise_sd })
     }
 
@@ -71,7 +71,7 @@ impl Conjugate for NormalKnownVariance {
     on_scatter!();
 
     fn refresh(&self, stats: &mut Scatter) -> Result<()> {
-        check(Domain::Positive, self.noise_sd, "`noise_sd`")?;
+        check_in(Domain::Positive, self.noise_sd, "`noise_sd`")?;
         stats.check(1)
     }
 
@@ -81,6 +81,16 @@ impl Conjugate for NormalKnownVariance {
             (stats.products[0] + pull(stats, location, weight).1) / self.noise_sd.square();
         Ok(-stats.count * (LN_SQRT_2PI + self.noise_sd.ln())
             - 0.5 * ((stats.count / weight).ln_1p() + squares))
+    }
+}
+
+learn_scale! {
+    /// The prior's sd is learnt.
+    NormalKnownVariance, "prior_sd",
+    |family| family.prior.proper()?.sd(),
+    |centre, factor| {
+        let [mean, sd] = centre.prior.proper()?.parameters();
+        Self::new(d::Normal::new(mean, sd * factor)?, centre.noise_sd)
     }
 }
 
@@ -165,6 +175,16 @@ impl Conjugate for NormalGamma {
             - half * (rate + added).ln()
             - 0.5 * (stats.count / weight).ln_1p()
             - stats.count * LN_SQRT_2PI)
+    }
+}
+
+learn_scale! {
+    /// The prior's rate is learnt. The weight keeps in step, so the spread of the means stays.
+    NormalGamma, "prior_rate",
+    |family| family.prior.proper()?.parameters()[3],
+    |centre, factor| {
+        let [location, weight, shape, rate] = centre.prior.proper()?.parameters();
+        d::NormalGamma::new(location, weight * factor, shape, rate * factor).map(Self::new)
     }
 }
 

@@ -1,3 +1,5 @@
+use posterity_core::check;
+
 use super::*;
 
 /// The count, mean and centred sums of products of real observations.
@@ -7,21 +9,20 @@ use super::*;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scatter {
     pub(super) count: f64,
-    origin: Vec<f64>,
-    offset: Vec<f64>,
+    pub(super) origin: Vec<f64>,
+    pub(super) offset: Vec<f64>,
     /// By rows.
     pub(super) products: Vec<f64>,
-    /// The factor of the posterior's scale, for the family that has one.
     #[cfg(feature = "multivariate")]
     #[serde(skip)]
-    pub(super) factor: Option<d::Cholesky>,
+    pub(super) cache: Option<super::wishart::Cache>,
 }
 
 /// Above this, a sum of squares could overflow.
 const LARGEST: f64 = 1e140;
 
 pub(super) fn check_point(x: &[f64], dim: usize) -> Result<()> {
-    check_length("the observation", x.len(), dim)?;
+    check::length("the observation", x.len(), dim)?;
     let Some(i) = x.iter().position(|x| x.is_nan() || x.abs() > LARGEST) else { return Ok(()) };
     let name = if dim == 1 { "the value".into() } else { format!("element {}", i + 1) };
     Err(Error::out_of_range(name, x[i], format!("a number of size at most {LARGEST:e}")))
@@ -35,7 +36,7 @@ impl Scatter {
             offset: vec![0.0; dim],
             products: vec![0.0; dim * dim],
             #[cfg(feature = "multivariate")]
-            factor: None,
+            cache: None,
         }
     }
 
@@ -55,15 +56,14 @@ impl Scatter {
     }
 
     pub(super) fn check(&self, dim: usize) -> Result<()> {
-        check(Domain::NonNegative, self.count, "the number of observations")?;
+        check_in(Domain::NonNegative, self.count, "the number of observations")?;
         check_each(Domain::Finite, &self.origin, "origin", dim)?;
         check_each(Domain::Finite, &self.offset, "offset", dim)?;
         check_each(Domain::Finite, &self.products, "products", dim * dim)?;
         let domain = |square: f64| if self.count > 0.0 { square } else { -square.abs() };
-        self.products
-            .iter()
-            .step_by(dim + 1)
-            .try_for_each(|&square| check(Domain::NonNegative, domain(square), "a sum of squares"))
+        self.products.iter().step_by(dim + 1).try_for_each(|&square| {
+            check_in(Domain::NonNegative, domain(square), "a sum of squares")
+        })
     }
 
     pub(super) fn add(&mut self, x: &[f64], weight: f64) {

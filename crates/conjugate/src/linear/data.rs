@@ -1,11 +1,12 @@
 use ndarray::{Array2, ArrayView2, s};
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 use posterity_distributions::Domain;
-use posterity_math::linalg::{RunningQr, check_finite};
+use posterity_math::linalg::check_finite;
+use posterity_math::qr::RunningQr;
 use serde::{Deserialize, Serialize};
 
-use crate::families::{check_each, check_length};
-use crate::posterior::{VERSION, check_version};
+use crate::families::check_each;
+use crate::posterior::VERSION;
 
 /// The sufficient statistics of a linear regression, in memory that does not grow with the rows.
 ///
@@ -82,7 +83,7 @@ impl LinearData {
 
     /// Adds all of the rows, or on an error none.
     pub fn extend(&mut self, x: ArrayView2<f64>, y: &[f64]) -> Result<()> {
-        check_length("a row of x", x.ncols(), self.columns.len())?;
+        check::length("a row of x", x.ncols(), self.columns.len())?;
         check_each(Domain::Finite, y, "y", x.nrows())?;
         let (mut next, mut copy) = (self.clone(), vec![0.0; x.ncols()]);
         for (row, &y) in x.rows().into_iter().zip(y) {
@@ -174,7 +175,7 @@ impl TryFrom<Stored> for LinearData {
     fn try_from(
         Stored { version, columns, intercept, rows, origin, triangle }: Stored,
     ) -> Result<Self> {
-        check_version(version)?;
+        check::version(version, VERSION)?;
         let size = columns.len() + 2;
         check_each(Domain::Finite, &origin, "origin", size - 1)?;
         check_each(Domain::Finite, &triangle, "triangle", size * size)?;

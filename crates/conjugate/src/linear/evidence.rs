@@ -4,7 +4,7 @@ use ndarray::{Array2, s};
 use posterity_core::{Error, Result};
 use posterity_distributions::Domain;
 use posterity_math::Real;
-use posterity_math::linalg::norm;
+use posterity_math::sums::norm;
 
 use super::{LinearData, LinearPosterior};
 

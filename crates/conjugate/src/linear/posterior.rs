@@ -1,15 +1,16 @@
 use ndarray::{Array2, s};
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 use posterity_distributions::{
     AnyUnivariate, Cholesky, Domain, InverseGamma, Multivariate, MultivariateNormal, Normal,
     StudentT,
 };
 use posterity_math::Real;
-use posterity_math::linalg::{RunningQr, norm};
+use posterity_math::qr::RunningQr;
 use posterity_math::special::{LN_SQRT_2PI, ln_rising};
+use posterity_math::sums::norm;
 
 use super::data::{LinearData, shift};
-use crate::families::{check_each, check_length, no_evidence};
+use crate::families::{check_each, no_evidence};
 
 /// The ordinary least-squares fit.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,7 +94,7 @@ impl LinearData {
     /// The fit with the prior as extra rows, and the log ratio of the prior's volume to its own.
     fn under(&self, prior: &MultivariateNormal, noise_sd: f64) -> Result<(LinearPosterior, f64)> {
         let size = self.names().len();
-        check_length("the prior's mean", prior.dim(), size)?;
+        check::length("the prior's mean", prior.dim(), size)?;
         let root = prior.factor().inverse_factor().scaled(noise_sd);
         let (mut rows, mut target) = (Array2::zeros((size, size + 1)), prior.mean().to_vec());
         root.colour(&mut target);
@@ -186,18 +187,14 @@ impl LinearPosterior {
 
     /// For each coefficient, a vector whose inner products give the covariance over `scale²`.
     pub(super) fn whitened(&self) -> Vec<Vec<f64>> {
-        let size = self.centred.len();
-        let row = |k: usize| {
-            let is_intercept = self.intercept && k == 0;
-            let mut weights = if is_intercept {
-                self.at_zero().0
-            } else {
-                (0..size).map(|j| f64::from(j == k)).collect()
-            };
-            self.precision.whiten(&mut weights);
-            weights
-        };
-        (0..size).map(row).collect()
+        let inverse = self.precision.inverse_factor().lower();
+        let mut rows: Vec<_> =
+            inverse.columns().into_iter().map(|column| column.to_vec()).collect();
+        if self.intercept {
+            rows[0] = self.at_zero().0;
+            self.precision.whiten(&mut rows[0]);
+        }
+        rows
     }
 
     /// The length of the residuals of the rows of `triangle`.

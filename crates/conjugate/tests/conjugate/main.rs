@@ -2,6 +2,8 @@
 
 #[cfg(feature = "multivariate")]
 mod linear;
+#[cfg(feature = "multivariate")]
+mod stored;
 
 use posterity_conjugate::distributions::{self as d, Univariate};
 use posterity_conjugate::*;
@@ -22,7 +24,7 @@ fn the_first_stored_format_loads_and_impossible_statistics_do_not() -> Result<()
     let mut coin = load(text).unwrap();
     assert_eq!((coin.mle()?, coin.map()?, coin.predictive()?.probability()), (0.8, 0.8, 5.0 / 7.0));
     let impossible = text.replace(": 5", ": 3").replace(": 4", ": 5");
-    assert!(load(&impossible).unwrap_err().to_string().contains("successes is 5.0"));
+    assert!(load(&impossible).unwrap_err().to_string().contains("successes is 5,"));
     coin.remove(&false)?;
     assert!(coin.remove(&false).is_err() && coin.mle()? == 1.0);
     Ok(())

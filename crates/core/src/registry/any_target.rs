@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use crate::{ChainRng, Column, GaussianPrior, Gradient, LogDensity, Result, Split};
+use crate::{ChainRng, Column, GaussianPrior, Gradient, LogDensity, Minibatch, Result, Split};
 
 trait Object: LogDensity + Any + Send + Sync {
     fn clone_box(&self) -> Box<dyn Object>;
@@ -18,6 +18,7 @@ type Cast<N> = Option<fn(&mut dyn Any) -> Option<&mut N>>;
 #[derive(Clone, Copy, Default)]
 struct Casts {
     gradient: Cast<dyn Gradient>,
+    minibatch: Cast<dyn Minibatch>,
     split: Cast<dyn Split>,
     gaussian_prior: Cast<dyn GaussianPrior>,
 }
@@ -53,6 +54,16 @@ impl<T: 'static> Offer<T> {
     {
         self.0.casts.gradient = Some(|object| Some(object.downcast_mut::<T>()?));
         self
+    }
+
+    /// Offers [`Minibatch`], and with it [`Gradient`].
+    #[must_use]
+    pub fn minibatch(mut self) -> Self
+    where
+        T: Minibatch,
+    {
+        self.0.casts.minibatch = Some(|object| Some(object.downcast_mut::<T>()?));
+        self.gradient()
     }
 
     /// Offers [`Split`].
@@ -111,6 +122,7 @@ macro_rules! need {
 }
 
 need!(Gradient, "gradient", gradient);
+need!(Minibatch, "minibatch gradient", minibatch);
 need!(Split, "prior and likelihood", split);
 need!(GaussianPrior, "Gaussian prior", gaussian_prior);
 
@@ -135,6 +147,10 @@ impl LogDensity for AnyTarget {
 
     fn constrain(&mut self, x: &[f64], row: &mut [f64]) -> Result<()> {
         self.object.constrain(x, row)
+    }
+
+    fn limit_threads(&mut self, threads: usize) {
+        self.object.limit_threads(threads);
     }
 
     fn starting_point(&mut self, rng: &mut ChainRng) -> Result<Vec<f64>> {

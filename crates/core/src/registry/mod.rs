@@ -83,8 +83,8 @@ impl Entry {
 pub fn entries() -> Result<Vec<&'static Entry>> {
     let mut entries: Vec<_> = inventory::iter::<Entry>().collect();
     entries.sort_by_key(|entry| entry.name);
-    match entries.windows(2).find(|pair| pair[0].name == pair[1].name) {
-        Some(pair) => Err(Error::Duplicate { kind: "sampler", name: pair[0].name.into() }),
+    match entries.array_windows().find(|[a, b]| a.name == b.name) {
+        Some([entry, _]) => Err(Error::Duplicate { kind: "sampler", name: entry.name.into() }),
         None => Ok(entries),
     }
 }

@@ -228,12 +228,18 @@ fn origin(chains: &[Chain], length: usize) -> Result<Origin> {
     let gather =
         |column| Array2::from_shape_fn(shape, |(chain, draw)| chains[chain].value(draw, column));
     if let Some(column) = first.column(reports::LN_WEIGHT).or(first.column(".log_weight")) {
-        return Ok(Origin::Particles { ln_weights: gather(column) });
+        let divergences = first.setting("posterity_divergences").map_or(Ok(0), str::parse);
+        let divergences = divergences.map_err(|_| {
+            first.fault(first.header_line, "`posterity_divergences` is not a count")
+        })?;
+        return Ok(Origin::Particles { ln_weights: gather(column), divergences });
     }
     if let Some(column) = first.column(reports::LN_RATIO) {
-        return Ok(Origin::Approximation {
-            ln_ratios: gather(column),
-            converged: stated == Some("approximation"),
+        let ln_ratios = gather(column);
+        return Ok(match stated {
+            Some("resampled") => Origin::Resampled { ln_ratios, converged: true },
+            Some("unconverged-resampled") => Origin::Resampled { ln_ratios, converged: false },
+            _ => Origin::Approximation { ln_ratios, converged: stated == Some("approximation") },
         });
     }
     if stated == Some("exact") {

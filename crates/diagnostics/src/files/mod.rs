@@ -39,7 +39,7 @@ pub fn read(paths: &[impl AsRef<Path>]) -> Result<Loaded> {
     let mut files = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
         for path in if path.is_dir() { list(path)? } else { vec![path.into()] } {
-            let bytes = std::fs::read(&path).map_err(at(&path))?;
+            let bytes = std::fs::read(&path).map_err(Error::io(&path))?;
             files.push(parse::File::new(&path.display().to_string(), &bytes)?);
         }
     }
@@ -55,7 +55,7 @@ pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Loaded> {
 fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
         folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(at(folder))?;
+    let mut paths: Vec<PathBuf> = entries.map_err(Error::io(folder))?;
     paths.retain(|path| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
     });
@@ -64,8 +64,4 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         return Err(Error::Invalid(format!("{} holds no CSV file", folder.display())));
     }
     Ok(paths)
-}
-
-fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |source| Error::Io { path: path.into(), source }
 }

@@ -29,6 +29,14 @@ pub(super) fn is_chain(heading: &str) -> bool {
     ["chain", ".chain", "chain__"].iter().any(|name| name.eq_ignore_ascii_case(heading))
 }
 
+/// Whether `word` is a number like `1,234.5`, whose column holds draws and must not pass for text.
+fn has_grouped_digits(word: &str) -> bool {
+    let is_mark = |c: char| c.is_whitespace() || ",.'’".contains(c);
+    let groups = word.trim_prefix('-').split(is_mark);
+    groups.clone().nth(1).is_some_and(|group| group.len() == 3)
+        && groups.flat_map(str::chars).all(|c| c.is_ascii_digit())
+}
+
 impl File {
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self> {
         let mut file = Self {
@@ -43,19 +51,19 @@ impl File {
             labels: Vec::new(),
             words: BTreeMap::new(),
         };
-        let text = str::from_utf8(bytes).map_err(|error| {
-            let line =
-                1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            file.fault(line, "this is not UTF-8 text")
-        })?;
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        if is_malformed {
+            let line = 1 + text.lines().take_while(|line| !line.contains('\u{fffd}')).count();
+            return Err(file.fault(line, &format!("this is not {} text", encoding.name())));
+        }
         let unified = text.contains('\r').then(|| text.replace("\r\n", "\n").replace('\r', "\n"));
-        let text = unified.as_deref().unwrap_or(text).trim_start_matches('\u{feff}');
+        let text = unified.as_deref().unwrap_or(&text);
 
         let (mut adapted, mut last_cell_above) = (false, 0);
         let mut lines = (1..).zip(text.split_inclusive('\n')).peekable();
         while let Some((number, whole)) = lines.next() {
             let line = whole.trim_end_matches('\n');
-            if let Some(comment) = line.strip_prefix('#') {
+            if let Some(comment) = line.strip_prefix('#').filter(|_| !file.is_spoilt_row(line)) {
                 if comment.trim() == "Adaptation terminated"
                     && !std::mem::replace(&mut adapted, true)
                 {
@@ -68,7 +76,6 @@ impl File {
             } else if file.lines.is_empty() && file.follows_title(line) {
                 let title = file.header_line;
                 file.warnings.push(format!("{name}, line {title}: this was skipped as a title."));
-                file.read_header(line, number)?;
                 file.read_header(line, number)?;
             } else {
                 let last_cell = line.rsplit(file.delimiter).next().map_or(0, str::len);
@@ -90,7 +97,10 @@ impl File {
             }
         }
         for (column, (word, line)) in std::mem::take(&mut file.words) {
-            if file.is_stan() || (0..file.lines.len()).any(|row| !file.row(row)[column].is_nan()) {
+            if file.is_stan()
+                || has_grouped_digits(&word)
+                || (0..file.lines.len()).any(|row| !file.row(row)[column].is_nan())
+            {
                 let message =
                     format!("`{word}` in column `{}` is not a number", file.header[column]);
                 return Err(file.fault(line, &message));
@@ -172,6 +182,14 @@ impl File {
             .delimiter(self.delimiter as u8)
             .from_reader(line.as_bytes());
         reader.records().flatten().next().unwrap_or_default()
+    }
+
+    /// Whether `line` is no comment but a row that starts with a spreadsheet's error, like `#N/A`.
+    fn is_spoilt_row(&self, line: &str) -> bool {
+        let mut cells = line.split(self.delimiter);
+        let is_error = |cell: &str| !cell.contains(|c: char| c.is_lowercase() || c.is_whitespace());
+        cells.next().is_some_and(|cell| is_error(cell) && cell.contains(char::is_uppercase))
+            && 1 + cells.count() == self.header.len()
     }
 
     /// Whether `line` is all names, and has more of them than what was taken for the header.

@@ -3,10 +3,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use ndarray::Axis;
-use posterity_core::{Draws, Origin, Result, Role};
+use posterity_core::{Draws, Error, Origin, Result, Role};
 use serde_json::json;
 
-use super::{FORMAT, at, names, reports};
+use super::{FORMAT, names, reports};
 
 /// The file of the chain numbered `id`, from 1.
 pub fn chain_path(folder: impl AsRef<Path>, id: usize) -> PathBuf {
@@ -18,13 +18,13 @@ pub fn chain_path(folder: impl AsRef<Path>, id: usize) -> PathBuf {
 /// all.
 pub fn write(draws: &Draws, folder: impl AsRef<Path>, first_id: usize) -> Result<()> {
     let folder = folder.as_ref();
-    fs::create_dir_all(folder).map_err(at(folder))?;
+    fs::create_dir_all(folder).map_err(Error::io(folder))?;
     for (chain, id) in (0..draws.chains()).zip(first_id..) {
         let path = chain_path(folder, id);
         let unfinished = path.with_extension("part");
         let written =
             File::create(&unfinished).and_then(|file| write_chain(draws, chain, id, file));
-        written.and_then(|()| fs::rename(&unfinished, &path)).map_err(at(&path))?;
+        written.and_then(|()| fs::rename(&unfinished, &path)).map_err(Error::io(&path))?;
 
         let sample = json!({
             "algorithm": algorithm(draws),
@@ -42,7 +42,7 @@ pub fn write(draws: &Draws, folder: impl AsRef<Path>, first_id: usize) -> Result
             "output": { "file": format!("chain-{id}.csv") },
         });
         let path = folder.join(format!("chain-{id}_config.json"));
-        fs::write(&path, format!("{config}\n")).map_err(at(&path))?;
+        fs::write(&path, format!("{config}\n")).map_err(Error::io(&path))?;
     }
     Ok(())
 }
@@ -75,7 +75,13 @@ pub fn write_chain(draws: &Draws, chain: usize, id: usize, writer: impl Write) -
         Origin::Approximation { ln_ratios, .. } => {
             ("unconverged-approximation", Some((reports::LN_RATIO, ln_ratios)))
         }
-        Origin::Particles { ln_weights } => ("particles", Some((reports::LN_WEIGHT, ln_weights))),
+        Origin::Resampled { ln_ratios, converged } => {
+            let name = if *converged { "resampled" } else { "unconverged-resampled" };
+            (name, Some((reports::LN_RATIO, ln_ratios)))
+        }
+        Origin::Particles { ln_weights, .. } => {
+            ("particles", Some((reports::LN_WEIGHT, ln_weights)))
+        }
         _ => return Err(io::Error::other("the format has no place for draws of this origin")),
     };
     let (headings, transitions) = (names::encode(draws.columns()), draws.transitions());
@@ -90,6 +96,9 @@ pub fn write_chain(draws: &Draws, chain: usize, id: usize, writer: impl Write) -
         out,
         "# posterity_format = {FORMAT}\n# posterity_origin = {origin}\n# posterity_roles = {roles}"
     )?;
+    if let Origin::Particles { divergences, .. } = draws.origin() {
+        writeln!(out, "# posterity_divergences = {divergences}")?;
+    }
     writeln!(
         out,
         "# Stan's readers need what follows. Its version, algorithm, metric and times are placeholders."
@@ -129,7 +138,7 @@ pub fn write_chain(draws: &Draws, chain: usize, id: usize, writer: impl Write) -
         for (index, value) in report.chain(headings.iter().map(|&(at, _)| row[at])).enumerate() {
             let text = digits.format(value);
             out.write_all(if index == 0 { b"" } else { b"," })?;
-            out.write_all(text.strip_suffix(".0").unwrap_or(text).as_bytes())?;
+            out.write_all(text.trim_suffix(".0").as_bytes())?;
         }
         out.write_all(b"\n")?;
     }

@@ -87,7 +87,9 @@ fn draws_of_every_origin_read_back_bit_for_bit() {
         Origin::MarkovChain { transitions: Some(values[5].mapv(step)) },
         Origin::Exact,
         Origin::Approximation { ln_ratios: values[5].clone(), converged: false },
-        Origin::Particles { ln_weights: values[5].clone() },
+        Origin::Resampled { ln_ratios: values[5].clone(), converged: true },
+        Origin::Resampled { ln_ratios: values[5].clone(), converged: false },
+        Origin::Particles { ln_weights: values[5].clone(), divergences: 3 },
     ];
     for origin in origins {
         let (draws, folder) = (draws_of(&columns, origin), tempfile::tempdir().unwrap());
@@ -114,7 +116,7 @@ fn a_file_of_format_1_stays_readable() {
                 lp__,log_weight__,a%2Eb,c.1\nNaN,-1,2,3\n";
     let draws = read(&[text]).unwrap().draws;
     assert_eq!(draws.columns(), [Column::parameter("a.b"), Column::derived("c[1]")]);
-    assert_eq!(*draws.origin(), Origin::Particles { ln_weights: array![[-1.0]] });
+    assert_eq!(*draws.origin(), Origin::Particles { ln_weights: array![[-1.0]], divergences: 0 });
     assert_refused(&[&text.replace("format = 1", "format = 2")], &["newer"]);
 }
 
@@ -152,6 +154,8 @@ fn damage_is_repaired_or_refused_with_the_file_and_line() {
     assert_refused(&[whole, "lp__,a,b\n0,1,2\n"], &["chain-2.csv, line 1", "`b` is new"]);
     assert_refused(&["a,b\n1,2\n3\n4,5\n"], &["chain-1.csv, line 3", "1 cells"]);
     assert_refused(&["a,b\n1,2\n3,x\n"], &["line 3", "`x` in column `b`"]);
+    assert_refused(&["a,b\n1,2\n#N/A,4\n5,6\n"], &["line 3", "`#N/A` in column `a`"]);
+    assert_refused(&["a;b\n1.200,5;2\n1.300,5;4\n"], &["line 2", "`1.200,5` in column `a`"]);
     assert_refused(&["0.5,0.25\n1,2\n"], &["must name"]);
     assert_refused(&["a,b\n"], &["no draws"]);
     assert_refused(&["# method = variational\nlp__,a\n0,1\n"], &["no Markov chain"]);

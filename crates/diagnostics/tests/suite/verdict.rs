@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use ndarray::Array2;
 use posterity_core::{Column, Origin, Transition};
 use posterity_diagnostics::{Row, Summary, Undefined, Verdict, ess_bulk, ess_mean, rhat};
@@ -103,20 +105,46 @@ fn an_approximation_is_judged_by_its_ratios_and_not_by_rhat() {
 #[test]
 fn weights_move_particles_to_their_target() {
     let values = autoregressive(1, 100_000, 0.0);
-    let (row, verdict) = judge(&values, Origin::Particles { ln_weights: &values * 0.5 });
+    let (row, verdict) =
+        judge(&values, Origin::Particles { ln_weights: &values * 0.5, divergences: 0 });
     assert!((row.mean - 0.5).abs() < 4.0 * row.mcse_mean.unwrap());
     assert!((row.sd - 1.0).abs() < 4.0 * row.mcse_sd.unwrap());
     assert!((row.q95 - 2.1449).abs() < 0.04);
     assert!((row.ess_bulk.unwrap() / (1e5 * (-0.25f64).exp()) - 1.0).abs() < 0.01);
     assert!(verdict.is_trusted());
-    assert!(!judge(&values, Origin::Particles { ln_weights: &values * 5.0 }).1.is_trusted());
+    assert!(
+        !judge(&values, Origin::Particles { ln_weights: &values * 5.0, divergences: 0 })
+            .1
+            .is_trusted()
+    );
+}
+
+#[test]
+fn independent_populations_reveal_duplicates_and_lopsided_evidence() {
+    let values = autoregressive(16, 500, 0.0);
+    let equal = || Origin::Particles { ln_weights: Array2::zeros((16, 500)), divergences: 0 };
+    let (row, verdict) = judge(&values, equal());
+    assert!(verdict.is_trusted() && row.ess().unwrap() > 3000.0);
+
+    let diverged = Origin::Particles { ln_weights: Array2::zeros((16, 500)), divergences: 2 };
+    let verdict = judge(&values, diverged).1;
+    assert!(verdict.divergences() == Some(2) && !verdict.needs_only_more_draws());
+    assert!(verdict.reasons()[0].contains("2 of the last moves diverged"));
+
+    let copies = Array2::from_shape_fn((16, 500), |(chain, draw)| values[[chain, draw / 100]]);
+    let (row, verdict) = judge(&copies, equal());
+    assert!(!verdict.is_trusted() && (40.0..200.0).contains(&row.ess_bulk.unwrap()));
+
+    let ln_weights = Array2::from_shape_fn((16, 500), |(chain, _)| -50.0 * chain as f64);
+    let verdict = judge(&values, Origin::Particles { ln_weights, divergences: 0 }).1;
+    assert!(verdict.reasons().iter().any(|reason| reason.contains("count as only 1.0")));
 }
 
 #[test]
 fn tiny_inputs_are_undefined() {
     for (chains, length) in [(0, 0), (4, 0), (0, 20), (1, 1), (400, 9)] {
         let values = autoregressive(chains, length, 0.0);
-        assert!(matches!(rhat(values.view()), Err(Undefined::TooFewDraws { .. })));
+        assert_matches!(rhat(values.view()), Err(Undefined::TooFewDraws { .. }));
         assert!(!judge(&values, CHAINS).1.is_trusted());
     }
 }

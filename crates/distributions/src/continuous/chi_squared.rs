@@ -3,7 +3,7 @@ use super::*;
 family! {
     /// The sum of the squares of `degrees` standard normal variates: gamma with shape
     /// `degrees / 2` and rate ½.
-    ChiSquared(degrees: Positive): Formula<1, 3> = "chi-squared"
+    ChiSquared(degrees: Positive): Formula<1, 5> = "chi-squared"
 }
 
 impl ChiSquared {
@@ -12,24 +12,28 @@ impl ChiSquared {
     }
 }
 
-impl Formula<1, 3> for ChiSquared {
+impl Formula<1, 5> for ChiSquared {
     #[inline(always)]
     fn range<T: Real>([degrees]: [T; 1]) -> Support<T> {
         Support::positive(degrees)
     }
 
     #[inline(always)]
-    fn terms<T: Real>([degrees]: [T; 1]) -> [T; 3] {
+    fn terms<T: Real>([degrees]: [T; 1]) -> [T; 5] {
         Gamma::terms([degrees * 0.5, degrees.constant(0.5)])
     }
 
     #[inline(always)]
-    fn join<T: Real>(terms: [T; 3], x: T) -> T {
+    fn join<T: Real>(terms: [T; 5], x: T) -> T {
         Gamma::join(terms, x)
     }
 
     fn cancels(&self) -> bool {
         self.degrees > LARGE
+    }
+
+    fn steadier_terms(&self) -> Option<[f64; 5]> {
+        self.as_gamma().steadier_terms()
     }
 
     fn careful(&self, x: f64) -> f64 {

@@ -2,32 +2,47 @@ use super::*;
 
 family! {
     /// The gamma distribution, with density `rate^shape x^(shape - 1) exp(-rate x) / Γ(shape)`.
-    Gamma(shape: Positive, rate: Positive): Formula<2, 3> = "gamma"
+    Gamma(shape: Positive, rate: Positive): Formula<2, 5> =  "gamma"
 }
 
-impl Formula<2, 3> for Gamma {
+impl Formula<2, 5> for Gamma {
     #[inline(always)]
     fn range<T: Real>([shape, _]: [T; 2]) -> Support<T> {
         Support::positive(shape)
     }
 
     #[inline(always)]
-    fn terms<T: Real>([shape, rate]: [T; 2]) -> [T; 3] {
-        [shape - 1.0, rate, shape * rate.ln() - shape.ln_gamma()]
+    fn terms<T: Real>([shape, rate]: [T; 2]) -> [T; 5] {
+        let (per_unit, origin) = (shape.constant(1.0), shape.constant(0.0));
+        [shape - 1.0, rate, shape * rate.ln() - shape.ln_gamma(), per_unit, origin]
     }
 
     #[inline(always)]
-    fn join<T: Real>([power, rate, constant]: [T; 3], x: T) -> T {
-        power * x.ln() - rate * x + constant
+    fn join<T: Real>([power, rate, constant, per_unit, origin]: [T; 5], x: T) -> T {
+        let x = x * per_unit;
+        power * x.ln() - rate * (x - origin) + constant
     }
 
     fn cancels(&self) -> bool {
         self.shape > LARGE
     }
 
+    /// In units of the mean and measured from it, the terms that cancel are only `√shape` in size.
+    fn steadier_terms(&self) -> Option<[f64; 5]> {
+        let (shape, per_unit) = (self.shape, self.rate / self.shape);
+        let at_mean = self.rate.ln() - special::stirling_remainder(shape);
+        (shape <= 1e6 && per_unit.is_normal()).then_some([
+            shape - 1.0,
+            shape,
+            at_mean,
+            per_unit,
+            1.0,
+        ])
+    }
+
     fn careful(&self, x: f64) -> f64 {
         if self.rate * x < f64::MIN_POSITIVE {
-            let [power, _, constant] = Self::terms(self.parameters());
+            let [power, _, constant, ..] = Self::terms(self.parameters());
             return power.times_ln(x) + constant;
         }
         special::ln_poisson_mass(self.shape, self.rate * x) + (self.shape.ln() - x.ln())

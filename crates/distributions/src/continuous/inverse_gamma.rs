@@ -2,7 +2,7 @@ use super::*;
 
 family! {
     /// The distribution of `1 / X`, where `X` is gamma with this `shape` and rate `scale`.
-    InverseGamma(shape: Positive, scale: Positive): Formula<2, 3> = "inverse gamma"
+    InverseGamma(shape: Positive, scale: Positive): Formula<2, 5> = "inverse gamma"
 }
 
 impl InverseGamma {
@@ -11,20 +11,21 @@ impl InverseGamma {
     }
 }
 
-impl Formula<2, 3> for InverseGamma {
+impl Formula<2, 5> for InverseGamma {
     #[inline(always)]
     fn range<T: Real>([shape, _]: [T; 2]) -> Support<T> {
         Support::positive(shape)
     }
 
     #[inline(always)]
-    fn terms<T: Real>(parameters: [T; 2]) -> [T; 3] {
-        let [power, rate, constant] = Gamma::terms(parameters);
-        [power + 2.0, rate, constant]
+    fn terms<T: Real>(parameters: [T; 2]) -> [T; 5] {
+        let mut terms = Gamma::terms(parameters);
+        terms[0] = terms[0] + 2.0;
+        terms
     }
 
     #[inline(always)]
-    fn join<T: Real>(terms: [T; 3], x: T) -> T {
+    fn join<T: Real>(terms: [T; 5], x: T) -> T {
         Gamma::join(terms, x.recip())
     }
 

@@ -3,6 +3,7 @@ use posterity_math::roots::root_between;
 use posterity_math::special::{
     bessel_ratio_complement, digamma, exp_excess, ln_minus_digamma, ln_ratio,
 };
+use posterity_math::sums::{mean, mean_of, median, root_mean_square};
 
 use super::*;
 use crate::{Dirichlet, Family, Gamma, Gumbel, Normal};
@@ -31,7 +32,7 @@ fit!(LogNormal, |data| {
 
 fit!(Laplace, |data| {
     check_spread(data, Support::REAL)?;
-    let median = median(data);
+    let median = median(data.to_vec());
     Self::new(median, mean_of(data, |x| (x - median).abs()))
 });
 

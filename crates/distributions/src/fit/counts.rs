@@ -1,6 +1,7 @@
 use ndarray::Array2;
 use posterity_math::roots::climb;
 use posterity_math::special::{digamma_rise, ln_binomial_mass};
+use posterity_math::sums::{mean, mean_of};
 
 use super::*;
 use crate::{
@@ -112,7 +113,7 @@ impl Gamma {
     /// exposure, are most probable. Its shape is at most `largest_shape`.
     pub fn fit_counts(counts: &[f64], exposures: &[f64], largest_shape: f64) -> Result<Self> {
         checks::each(counts, Domain::Count, "counts")?;
-        checks::length("`exposures`", exposures.len(), counts.len())?;
+        posterity_core::check::length("`exposures`", exposures.len(), counts.len())?;
         checks::each(exposures, Domain::Positive, "exposures")?;
         continuous::check_not_all_zero(counts)?;
         let pooled = mean(counts) / mean(exposures);

@@ -4,6 +4,7 @@
 use posterity_math::Real;
 use posterity_math::roots::climb;
 use posterity_math::special::digamma_rise;
+use posterity_math::sums::{mean_of, median};
 
 use super::*;
 
@@ -44,13 +45,13 @@ impl Reweighting {
     fn new(data: &[f64], has_location: bool) -> Result<Self> {
         let origin = if has_location {
             check_spread(data, Support::REAL)?;
-            median(data)
+            median(data.to_vec())
         } else {
             continuous::check_not_all_zero(data)?;
             0.0
         };
         let gaps: Vec<f64> = data.iter().map(|x| (x - origin).abs()).filter(|&x| x > 0.0).collect();
-        let unit = median(&gaps);
+        let unit = median(gaps);
         let values = data.iter().map(|x| (x - origin) / unit).collect();
         Ok(Self { values, origin, unit, has_location, location: 0.0, scale: 1.0 })
     }

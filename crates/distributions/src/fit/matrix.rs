@@ -63,7 +63,7 @@ fn factors(matrices: &[Array2<f64>]) -> Result<Vec<Cholesky>> {
     let dim = matrices.first().ok_or_else(no_data)?.nrows();
     let factor = |(i, matrix): (usize, &Array2<f64>)| {
         let name = format!("data[{}]", i + 1);
-        checks::length(&format!("a row of {name}"), matrix.ncols(), dim)?;
+        posterity_core::check::length(format!("a row of {name}"), matrix.ncols(), dim)?;
         Cholesky::new(matrix.view(), &name)
     };
     matrices.iter().enumerate().map(factor).collect()

@@ -56,33 +56,8 @@ fn check(data: &[f64], support: Support<f64>) -> Result<()> {
 /// As [`check`], and refuses equal values too. Returns the smallest and the largest.
 fn check_spread(data: &[f64], support: Support<f64>) -> Result<(f64, f64)> {
     check(data, support)?;
-    let (low, high) = data.iter().fold((data[0], data[0]), |(l, h), &x| (x.min(l), x.max(h)));
+    let (low, high) = posterity_math::sums::range(data);
     if low < high { Ok((low, high)) } else { Err(no_maximum(&format!("every value is {low}"))) }
-}
-
-fn mean_of(data: &[f64], function: impl Fn(f64) -> f64) -> f64 {
-    data.iter().map(|&x| function(x)).sum::<f64>() / data.len() as f64
-}
-
-/// The mean, corrected by a second pass so that a large offset loses nothing.
-fn mean(data: &[f64]) -> f64 {
-    let share = (data.len() as f64).recip();
-    let rough: f64 = data.iter().map(|x| x * share).sum();
-    rough + mean_of(data, |x| x - rough)
-}
-
-/// The root of the mean squared distance from `centre`, without overflow.
-fn root_mean_square(data: &[f64], centre: f64) -> f64 {
-    let unit = data.iter().fold(f64::MIN_POSITIVE, |most, x| most.max((x - centre).abs()));
-    unit * mean_of(data, |x| ((x - centre) / unit).powi(2)).sqrt()
-}
-
-fn median(data: &[f64]) -> f64 {
-    let mut data = data.to_vec();
-    let middle = (data.len() - 1) / 2;
-    let below = *data.select_nth_unstable_by(middle, f64::total_cmp).1;
-    let above = data.len() / 2;
-    below.midpoint(*data.select_nth_unstable_by(above, f64::total_cmp).1)
 }
 
 /// The positive root of a decreasing `slope`.

@@ -4,7 +4,7 @@ use posterity_math::special::{digamma, digamma_rise, ln_rising};
 use super::counts::{best_concentration, tallied};
 use super::*;
 use crate::{
-    Categorical, Dirichlet, DirichletMultinomial, Domain, Gamma, Multinomial, NormalGamma, checks,
+    Categorical, Dirichlet, DirichletMultinomial, Domain, Gamma, Multinomial, NormalGamma,
 };
 
 /// Refuses no rows, or an entry outside `domain`.
@@ -125,7 +125,7 @@ impl DirichletMultinomial {
 impl NormalGamma {
     /// The maximum-likelihood fit to means and their precisions.
     pub fn fit(means: &[f64], precisions: &[f64]) -> Result<Self> {
-        checks::length("`precisions`", precisions.len(), means.len())?;
+        posterity_core::check::length("`precisions`", precisions.len(), means.len())?;
         check_spread(means, Support::REAL)?;
         let [shape, rate] = Gamma::fit(precisions)?.parameters();
         let weighted = |term: &dyn Fn(f64) -> f64| -> f64 {

@@ -65,7 +65,7 @@ impl Lkj {
             }
         });
         let lengths: Vec<f64> =
-            (0..self.dim).map(|i| posterity_math::linalg::norm(raw.row(i))).collect();
+            (0..self.dim).map(|i| posterity_math::sums::norm(raw.row(i))).collect();
         Cholesky::from_fn(self.dim, |i, j| raw.row(i)[j] / lengths[i])
     }
 

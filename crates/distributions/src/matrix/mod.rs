@@ -10,7 +10,7 @@ pub use lkj::Lkj;
 use ndarray::{Array2, ArrayView2};
 pub use normal::MultivariateNormal;
 pub use normal_inverse_wishart::NormalInverseWishart;
-use posterity_core::Result;
+use posterity_core::{Result, check};
 use posterity_math::Real;
 pub use posterity_math::linalg::Cholesky;
 use posterity_math::special::{self, LN_SQRT_2PI};
@@ -25,14 +25,14 @@ use crate::{Domain, Multivariate, Univariate, checks, variates};
 
 /// The factor of a value, or `None` if it is symmetric but not positive definite.
 fn factor_of(x: ArrayView2<f64>, dim: usize) -> Result<Option<Cholesky>> {
-    checks::length("a row of the value", x.ncols(), dim)?;
+    check::length("a row of the value", x.ncols(), dim)?;
     Cholesky::if_definite(x, "x")
 }
 
 /// Checks a centre against its matrix.
 fn centre(values: Vec<f64>, name: &str, factor: &Cholesky) -> Result<Vec<f64>> {
     checks::each(&values, Domain::Finite, name)?;
-    checks::length(&format!("`{name}`"), values.len(), factor.dim())?;
+    check::length(format!("`{name}`"), values.len(), factor.dim())?;
     Ok(values)
 }
 

@@ -45,7 +45,7 @@ impl MultivariateNormal {
 
     /// The distribution of each element.
     pub fn marginals(&self) -> Vec<Normal> {
-        let sd = |i: usize| posterity_math::linalg::norm(self.factor.row(i));
+        let sd = |i: usize| posterity_math::sums::norm(self.factor.row(i));
         (0..self.dim()).map(|i| Normal::unchecked(self.mean[i], sd(i))).collect()
     }
 

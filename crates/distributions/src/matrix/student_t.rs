@@ -75,7 +75,7 @@ impl MultivariateT {
 
     /// The distribution of each element.
     pub fn marginals(&self) -> Vec<StudentT> {
-        let scale = |i: usize| posterity_math::linalg::norm(self.factor.row(i));
+        let scale = |i: usize| posterity_math::sums::norm(self.factor.row(i));
         (0..self.dim())
             .map(|i| StudentT::unchecked(self.degrees, self.location[i], scale(i)))
             .collect()
@@ -102,7 +102,7 @@ impl Multivariate for MultivariateT {
         let mut gap: Vec<f64> = x.iter().zip(&self.location).map(|(x, at)| x - at).collect();
         self.factor.whiten(&mut gap);
         let ln_ratio =
-            2.0 * posterity_math::linalg::norm(&gap).min(f64::INFINITY).ln() - self.degrees.ln();
+            2.0 * posterity_math::sums::norm(&gap).min(f64::INFINITY).ln() - self.degrees.ln();
         Ok(self.peak - 0.5 * (self.degrees + self.dim() as f64) * ln_ratio.softplus())
     }
 }

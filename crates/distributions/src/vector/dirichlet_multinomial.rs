@@ -53,6 +53,20 @@ impl DirichletMultinomial {
         self.shares.covariance() * (self.trials * (self.trials + self.shares.total()))
     }
 
+    /// Counts of highest probability.
+    pub fn mode(&self) -> Vec<f64> {
+        // One more count multiplies the mass by 1 + (concentration - 1) / (count + 1), which ranks
+        // the categories as a multinomial's are. Without a gain, the least loss takes all.
+        let all = self.concentrations();
+        let mut gains: Vec<f64> = all.iter().map(|alpha| (alpha - 1.0).max(0.0)).collect();
+        let largest = (0..all.len()).fold(0, |best, k| if all[k] > all[best] { k } else { best });
+        if gains[largest] == 0.0 {
+            gains[largest] = 1.0;
+        }
+        let trial = crate::Categorical::from_weights(&gains).expect("a gain is positive");
+        crate::Multinomial::repeating(self.trials, trial).expect("the trials are a count").mode()
+    }
+
     /// The distribution of each count.
     pub fn marginals(&self) -> Vec<BetaBinomial> {
         let count =

@@ -2,12 +2,13 @@ use ndarray::{Array2, ArrayView2};
 use posterity_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{check_square, engine};
+use super::{Matrix, check_square, engine};
+use crate::sums::dot;
 
 /// A positive definite matrix `A`, held as the lower triangular `L` with `A = L Lᵀ`.
 ///
 /// Methods that take a vector need one of length [`dim`](Self::dim), and panic on a shorter one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<f64>", into = "Vec<f64>")]
 pub struct Cholesky {
     dim: usize,
@@ -18,11 +19,6 @@ pub struct Cholesky {
 #[inline]
 fn row_start(i: usize) -> usize {
     i * (i + 1) / 2
-}
-
-#[inline]
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
 }
 
 impl Cholesky {
@@ -57,8 +53,31 @@ impl Cholesky {
     /// The factor whose entries on and below the diagonal are `entry(i, j)`, asked for by rows.
     /// The diagonal must be positive.
     pub fn from_fn(dim: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
-        let places = (0..dim).flat_map(|i| (0..=i).map(move |j| (i, j)));
-        Self { dim, entries: places.map(|(i, j)| entry(i, j)).collect() }
+        let mut entries = Vec::with_capacity(row_start(dim));
+        (0..dim).for_each(|i| entries.extend((0..i + 1).map(|j| entry(i, j))));
+        Self { dim, entries }
+    }
+
+    /// Becomes the factor of the small matrix whose lower triangle is `entry(i, j)`, in the memory
+    /// that it has. It stops with `false` at a row that is all but a combination of earlier ones.
+    pub fn refactorise(&mut self, dim: usize, entry: impl Fn(usize, usize) -> f64) -> bool {
+        self.entries.clear();
+        for i in 0..dim {
+            self.dim = i;
+            for j in 0..i {
+                let (own, other) = (&self.entries[row_start(i)..], self.row(j));
+                self.entries.push((entry(i, j) - dot(own, other)) / other[j]);
+            }
+            let own = &self.entries[row_start(i)..];
+            let left = entry(i, i) - dot(own, own);
+            if !left.is_finite() || left <= 1e-12 * entry(i, i) {
+                self.entries.truncate(row_start(i));
+                return false;
+            }
+            self.entries.push(left.sqrt());
+        }
+        self.dim = dim;
+        true
     }
 
     /// The number of rows.
@@ -94,7 +113,17 @@ impl Cholesky {
     /// `L⁻¹`.
     #[must_use]
     pub fn inverse_factor(&self) -> Self {
-        self.solve_factor(&Self::from_fn(self.dim, |i, j| f64::from(i == j)))
+        /// From here the blocked algorithm repays copying the factor.
+        const BLOCKED: usize = 64;
+        if self.dim < BLOCKED {
+            return self.solve_factor(&Self::from_fn(self.dim, |i, j| f64::from(i == j)));
+        }
+        let (mut lower, mut inverse) = (Matrix::zeros(self.dim, self.dim), Matrix::default());
+        for j in 0..self.dim {
+            (j..self.dim).for_each(|i| lower.column_mut(j)[i] = self.row(i)[j]);
+        }
+        lower.invert_factor(&mut inverse, 1);
+        Self::from_fn(self.dim, |i, j| inverse.column(j)[i])
     }
 
     /// `L⁻¹ M`, where `M` is the factor of `other`.
@@ -171,6 +200,14 @@ impl Cholesky {
     pub fn colour(&self, z: &mut [f64]) {
         for i in (0..self.dim).rev() {
             z[i] = dot(self.row(i), z);
+        }
+    }
+
+    /// Replaces `x` by `Lᵀ x`.
+    pub fn colour_transposed(&self, x: &mut [f64]) {
+        for i in 0..self.dim {
+            let value = std::mem::take(&mut x[i]);
+            x.iter_mut().zip(self.row(i)).for_each(|(entry, weight)| *entry += weight * value);
         }
     }
 

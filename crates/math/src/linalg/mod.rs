@@ -5,12 +5,12 @@ mod cholesky;
 #[cfg_attr(not(feature = "lapack"), path = "faer.rs")]
 #[cfg_attr(feature = "lapack", path = "lapack.rs")]
 mod engine;
-mod running_qr;
+mod matrix;
 
 pub use cholesky::Cholesky;
+pub use matrix::{Matrix, Operand};
 use ndarray::{Array2, ArrayView2};
 use posterity_core::{Error, Result};
-pub use running_qr::{RunningQr, norm};
 
 /// Refuses a matrix with an entry that is not finite, which it calls `name[i,j]`.
 pub fn check_finite(matrix: ArrayView2<f64>, name: &str) -> Result<()> {

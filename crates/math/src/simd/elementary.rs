@@ -1,4 +1,4 @@
-//! `exp` and `ln` on lanes, to within two units in the last place.
+//! `exp` and `ln` on lanes, to within two units in the last place, and the sine and cosine.
 //!
 //! Each has a short path for ordinary arguments. Zeros, infinities, NaN and subnormals take a
 //! second path, which gives ordinary lanes the same bits, so no result depends on its neighbours.
@@ -133,4 +133,30 @@ pub(super) fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     let sum = x + 1.0;
     let lost_to_rounding = x - (sum - 1.0);
     patch(ordinary_ln(sum, lost_to_rounding / sum), sum, x, f64::ln_1p)
+}
+
+#[inline(always)]
+pub(super) fn sin_cos_of_turns<S: Simd>(turns: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    /// The Taylor coefficients of every second power from `lowest`, highest first.
+    const fn series<const N: usize>(lowest: usize) -> [f64; N] {
+        let (mut terms, mut k) = ([1.0; N], 1);
+        while k < N {
+            let power = (lowest + 2 * k) as f64;
+            terms[N - 1 - k] = -terms[N - k] / (power * (power - 1.0));
+            k += 1;
+        }
+        terms
+    }
+    let quarters = Lanes((turns * 4.0).0.round_ties_even());
+    let angle = (turns - quarters * 0.25) * std::f64::consts::TAU;
+    let sine = angle * polynomial(angle * angle, &const { series::<8>(1) });
+    let cosine = polynomial(angle * angle, &const { series::<9>(0) });
+    // Each quarter turn takes (sine, cosine) to (cosine, -sine).
+    let quarters = bits(quarters + ROUNDER);
+    let odd = (quarters & 1).simd_eq(1);
+    let (sine, cosine) = (odd.select(cosine.0, sine.0), odd.select(sine.0, cosine.0));
+    (
+        from_bits(bits(Lanes(sine)) ^ ((quarters & 2) << 62)),
+        from_bits(bits(Lanes(cosine)) ^ (((quarters + 1) & 2) << 62)),
+    )
 }

@@ -8,6 +8,7 @@ mod buffer;
 mod elementary;
 mod lanes;
 mod matrix;
+mod random;
 
 pub use buffer::Buffer;
 pub use fearless_simd::Simd;
@@ -15,6 +16,7 @@ pub use fearless_simd::Simd;
 pub use fearless_simd::{Level, dispatch};
 pub use lanes::{LANES, Lanes, Pack};
 pub use matrix::PackedMatrix;
+pub use random::{LaneRng, mix};
 
 use crate::Real;
 

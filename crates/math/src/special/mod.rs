@@ -4,6 +4,7 @@ mod bessel;
 mod differences;
 mod factorial;
 mod incomplete;
+mod logarithm;
 mod normal;
 mod polygamma;
 mod saddle_point;
@@ -13,6 +14,7 @@ pub use bessel::{LN_SCALED_BESSEL_I0, bessel_ratio_complement, ln_scaled_bessel_
 pub use differences::{exp_excess, ln_1m_exp, ln_1p_minus, ln_ratio};
 pub use factorial::{ln_beta, ln_choose, ln_factorial, ln_rising, rising_excess};
 pub use incomplete::{incomplete_beta, incomplete_beta_logit, incomplete_gamma};
+pub(crate) use logarithm::ln;
 pub use normal::{
     LN_NORMAL_SURVIVAL, half_normal_quantile, half_normal_tail, normal_quantile, normal_tail,
 };
@@ -32,12 +34,6 @@ pub const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_8;
 #[inline]
 pub fn ln_gamma(x: f64) -> f64 {
     if x < 0.0 { f64::NAN } else { libm::lgamma(x) }
-}
-
-/// `ln Σ e^value`, without overflow; `-inf` for no values.
-pub fn ln_sum_exp(values: &[f64]) -> f64 {
-    let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    largest + values.iter().map(|&value| value.gap(largest).exp()).sum::<f64>().ln()
 }
 
 /// Evaluates a polynomial whose coefficients are given from the highest power down.

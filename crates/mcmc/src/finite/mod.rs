@@ -5,11 +5,10 @@ mod elimination;
 mod posterior;
 
 use ndarray::{Array1, Array2, ArrayView2, aview1};
-use posterity_core::{Error, Result};
+use posterity_core::{Error, Result, check};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use crate::accept::require;
 pub use classes::Class;
 pub use posterior::TransitionPosterior;
 
@@ -28,12 +27,7 @@ pub struct MarkovChain {
 }
 
 fn require_states(count: usize) -> Result<()> {
-    require(
-        "the number of states",
-        count as f64,
-        (1..=MAX_STATES).contains(&count),
-        "from 1 to 5000",
-    )
+    check::count("the number of states", count, 1..=MAX_STATES)
 }
 
 /// `name` describes the whole law, and one of its entries.
@@ -49,7 +43,7 @@ fn require_law(law: &[f64], states: usize, name: &str) -> Result<()> {
         ));
     }
     let sum: f64 = law.iter().sum();
-    require(&format!("the sum of {name}"), sum, (sum - 1.0).abs() <= TOLERANCE, "1, within 1e-9")
+    check::that(format!("the sum of {name}"), sum, (sum - 1.0).abs() <= TOLERANCE, "1, within 1e-9")
 }
 
 fn require_state(name: impl FnOnce() -> String, state: usize, states: usize) -> Result<()> {
@@ -151,7 +145,7 @@ impl MarkovChain {
     /// The fewest steps after which, from any start, the law is within `distance` of the stationary
     /// one in total variation. The usual distance is 1/4, and the least is 10⁻¹².
     pub fn mixing_time(&self, distance: f64) -> Result<u64> {
-        require(
+        check::that(
             "the distance",
             distance,
             (1e-12..1.0).contains(&distance),

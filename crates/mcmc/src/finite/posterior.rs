@@ -1,10 +1,9 @@
 use ndarray::{Array2, ArrayView2};
-use posterity_core::Result;
+use posterity_core::{Result, check};
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, Gamma};
 
 use super::{MarkovChain, require_state, require_states};
-use crate::accept::require;
 
 /// What observed paths say of a transition matrix: an independent Dirichlet law for each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +17,7 @@ impl TransitionPosterior {
     pub fn new(states: usize, concentration: f64) -> Result<Self> {
         require_states(states)?;
         let valid = (1e-100..=1e100).contains(&concentration);
-        require("the concentration", concentration, valid, "from 1e-100 to 1e100")?;
+        check::that("the concentration", concentration, valid, "from 1e-100 to 1e100")?;
         Ok(Self { concentrations: Array2::from_elem((states, states), concentration) })
     }
 
@@ -27,7 +26,7 @@ impl TransitionPosterior {
         for (&state, number) in path.iter().zip(1..) {
             require_state(|| format!("path[{number}]"), state, self.concentrations.nrows())?;
         }
-        path.windows(2).for_each(|step| self.concentrations[[step[0], step[1]]] += 1.0);
+        path.array_windows().for_each(|&[from, to]| self.concentrations[[from, to]] += 1.0);
         Ok(())
     }
 

@@ -64,7 +64,7 @@ pub(crate) struct Phase {
     pub position: Position,
     pub momentum: Buffer,
     /// The gradient in whitened coordinates.
-    force: Buffer,
+    pub force: Buffer,
     pub energy: f64,
 }
 

@@ -14,3 +14,6 @@ pub(crate) use metric::Metric;
 pub(crate) use step_size::StepSizeSearch;
 pub use tuner::MetricChoice;
 pub(crate) use tuner::Tuner;
+
+/// The rise in energy at which the integrator is said to have diverged.
+pub(crate) const DIVERGENCE: f64 = 1000.0;

@@ -1,13 +1,12 @@
 use std::sync::Arc;
 
-use posterity_core::{ChainRng, Column, Error, Result, Target};
+use posterity_core::{ChainRng, Column, Error, Result, Target, check};
 use posterity_math::special::{LN_SQRT_2PI, ln_gamma};
 use rand::RngExt;
 use rand_distr::{Exp1, Gamma, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::{BirthDeath, Continuous, MixtureSampler, MixtureUpdate, ReversibleJump, SplitMerge};
-use crate::accept::require;
 use crate::{Gibbs, Weighted};
 
 /// The shape of each precision's gamma prior, and the shape and rate of the prior of its rate.
@@ -113,14 +112,14 @@ impl NormalMixture {
             return Err(Error::out_of_range(format!("data[{}]", i + 1), data[i], "finite"));
         }
         let (centre, range) = (low.midpoint(high), high - low);
-        require("the range", range, range > 0.0 && range.is_finite(), "positive and finite")?;
+        check::positive("the range", range)?;
         let data = data.iter().map(|y| (y - centre) / range).collect();
         Ok(Self { data, centre, range, max_components: 30, terms: Vec::new() })
     }
 
     /// The most components there may be, from 1 to 1,000.
     pub fn max_components(self, most: usize) -> Result<Self> {
-        require("max_components", most as f64, (1..=1000).contains(&most), "from 1 to 1000")?;
+        check::count("max_components", most, 1..=1000)?;
         Ok(Self { max_components: most, ..self })
     }
 

@@ -8,7 +8,7 @@ mod selection;
 use posterity_core::{ChainRng, Result, Sampler, Transition};
 use serde::{Deserialize, Serialize};
 
-use crate::accept::{Tally, require};
+use crate::accept::Tally;
 use crate::{MetropolisState, Weighted};
 pub use check::{Continuous, check_jump};
 pub use mixture::{Component, Mixture, NormalMixture};
@@ -72,8 +72,7 @@ impl<T: Weighted + ?Sized, J: Jump<T>> Sampler<T> for ReversibleJump<J> {
     type State = ReversibleJumpState<T::Point>;
 
     fn start(&self, target: &mut T, point: &T::Point, _: &mut ChainRng) -> Result<Self::State> {
-        let valid = (1..=1_000_000).contains(&self.proposals);
-        require("proposals", self.proposals as f64, valid, "from 1 to a million")?;
+        posterity_core::check::count("proposals", self.proposals, 1..=1_000_000)?;
         let metropolis = MetropolisState::new(target, point)?;
         Ok(ReversibleJumpState { metropolis, noise: Noise::default() })
     }

@@ -1,16 +1,16 @@
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, Axis, aview1, concatenate};
-use posterity_core::{ChainRng, Column, Error, Result, Target};
+use posterity_core::{ChainRng, Column, Error, Result, Target, check};
+use posterity_math::linalg::Cholesky;
 use posterity_math::special::{LN_SQRT_2PI, ln_gamma};
+use posterity_math::sums::dot;
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::{Continuous, Jump, Noise, ReversibleJump};
 use crate::Weighted;
-use crate::accept::{require, require_positive};
-use crate::lower::{Lower, dot};
 
 const MAX_PREDICTORS: usize = 5000;
 
@@ -34,7 +34,7 @@ pub struct VariableSelection {
     inclusion: Option<f64>,
     /// The model that was last fitted: its predictors, their factor `L`, and `L⁻¹ Xᵀ y`.
     fitted: Option<Vec<usize>>,
-    factor: Lower,
+    factor: Cholesky,
     projection: Vec<f64>,
     scratch: Vec<f64>,
     flipped: Vec<usize>,
@@ -76,9 +76,8 @@ impl VariableSelection {
         if rows != y.len() {
             return Err(Error::Shape(format!("{rows} rows of x for {} values of y", y.len())));
         }
-        require("the number of rows", rows as f64, rows >= 3, "at least 3")?;
-        let valid = (1..=MAX_PREDICTORS).contains(&count);
-        require("the number of predictors", count as f64, valid, "from 1 to 5000")?;
+        check::count("the number of rows", rows, 3..)?;
+        check::count("the number of predictors", count, 1..=MAX_PREDICTORS)?;
         let (mut all, mut norms) =
             (concatenate![Axis(1), x, aview1(y).insert_axis(Axis(1))], vec![]);
         for (j, mut column) in all.columns_mut().into_iter().enumerate() {
@@ -91,8 +90,8 @@ impl VariableSelection {
             let first = column[0];
             column -= first;
             let largest = column.fold(0.0, |largest: f64, value| largest.max(value.abs()));
-            require(
-                &name(":"),
+            check::that(
+                name(":"),
                 first,
                 largest > 0.0 && largest.is_finite(),
                 "other than constant",
@@ -103,7 +102,7 @@ impl VariableSelection {
             column /= norm;
             norms.push(norm * largest);
         }
-        let most = count.min(rows - 2);
+
         Ok(Self {
             correlations: Arc::new(all.t().dot(&all)),
             norms: norms.into(),
@@ -111,7 +110,7 @@ impl VariableSelection {
             g: rows as f64,
             inclusion: None,
             fitted: None,
-            factor: Lower::zeros(most),
+            factor: Cholesky::default(),
             projection: Vec::new(),
             scratch: Vec::new(),
             flipped: Vec::new(),
@@ -120,14 +119,14 @@ impl VariableSelection {
 
     /// How many times the prior of the coefficients is wider, in variance, than their likelihood.
     pub fn g(self, g: f64) -> Result<Self> {
-        require_positive("g", Some(g))?;
+        check::positive("g", g)?;
         Ok(Self { g, ..self })
     }
 
     /// Includes each predictor independently with this prior probability.
     pub fn inclusion(self, probability: f64) -> Result<Self> {
         let valid = probability > 0.0 && probability < 1.0;
-        require("inclusion", probability, valid, "between 0 and 1, exclusive")?;
+        check::that("inclusion", probability, valid, "between 0 and 1, exclusive")?;
         Ok(Self { inclusion: Some(probability), ..self })
     }
 
@@ -152,12 +151,14 @@ impl VariableSelection {
             let fitted = self.fitted.get_or_insert_default();
             fitted.clear();
             self.projection.clear();
-            if size as f64 > self.rows - 2.0 || !self.factor.factorise(size, entry) {
+            if size as f64 > self.rows - 2.0 || !self.factor.refactorise(size, entry) {
+                // What is left is the model without predictors.
+                self.factor.refactorise(0, entry);
                 return None;
             }
             fitted.extend_from_slice(included);
             self.projection.extend(included.iter().map(|&j| self.correlations[[j, response]]));
-            self.factor.solve(&mut self.projection);
+            self.factor.whiten(&mut self.projection);
         }
         Some(1.0 - self.shrinkage() * dot(&self.projection, &self.projection).min(1.0))
     }
@@ -168,10 +169,10 @@ impl VariableSelection {
         let (&ln_sigma, coefficients) = values.split_last()?;
         self.scratch.clear();
         self.scratch.extend_from_slice(coefficients);
-        self.factor.apply_transposed(&mut self.scratch);
+        self.factor.colour_transposed(&mut self.scratch);
         let gaps = self.scratch.iter().zip(&self.projection).map(|(z, fit)| z - shrinkage * fit);
         let all_squares = squares + gaps.map(|gap| gap * gap).sum::<f64>() / shrinkage;
-        let ln_volume: f64 = (0..size).map(|i| self.factor.row(i)[i].ln()).sum();
+        let ln_volume = 0.5 * self.factor.ln_determinant();
         let (shape, size) = (0.5 * (self.rows - 1.0), size as f64);
         let ln_density = shape * (0.5 * squares).ln() - ln_gamma(shape) + 2f64.ln() + ln_volume
             - size * (LN_SQRT_2PI + 0.5 * shrinkage.ln())

@@ -2,9 +2,10 @@ mod orbit;
 mod span;
 
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, Error, Gradient, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, Error, Gradient, Result, Sampler, Transition, Warmup, check};
 use serde::{Deserialize, Serialize};
 
+use crate::accept::check_acceptance;
 use crate::hamiltonian::{MetricChoice, Position, Refinement, Tuner};
 use orbit::{Limits, Workspace};
 
@@ -60,30 +61,12 @@ pub struct NutsState {
 
 impl Nuts {
     fn check(&self) -> Result<()> {
-        let require = |name, value: f64, valid: bool, expected| {
-            if valid { Ok(()) } else { Err(Error::out_of_range(name, value, expected)) }
-        };
-        let (acceptance, step_size) = (self.target_acceptance, self.step_size.unwrap_or(1.0));
-        require(
-            "target_acceptance",
-            acceptance,
-            acceptance > 0.0 && acceptance < 1.0,
-            "between 0 and 1, exclusive",
-        )?;
-        require(
-            "max_depth",
-            self.max_depth.into(),
-            (1..=20).contains(&self.max_depth),
-            "from 1 to 20",
-        )?;
-        require(
-            "step_size",
-            step_size,
-            step_size > 0.0 && step_size.is_finite(),
-            "positive and finite",
-        )?;
-        require("max_halvings", self.max_halvings.into(), self.max_halvings <= 12, "at most 12")?;
-        require("energy_tolerance", self.energy_tolerance, self.energy_tolerance > 0.0, "positive")
+        check_acceptance(self.target_acceptance)?;
+        check::count("max_depth", self.max_depth as usize, 1..=20)?;
+        self.step_size.map_or(Ok(()), |size| check::positive("step_size", size))?;
+        check::count("max_halvings", self.max_halvings as usize, ..=12)?;
+        let tolerance = self.energy_tolerance;
+        check::that("energy_tolerance", tolerance, tolerance > 0.0, "positive")
     }
 
     fn limits(&self, searching: bool) -> Limits {

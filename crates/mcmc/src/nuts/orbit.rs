@@ -8,10 +8,10 @@ use posterity_math::vectorize;
 use rand::RngExt;
 
 use super::span::Span;
-use crate::hamiltonian::{GradientFn, Integrator, Phase, Position, Refinement, Step, Tuner};
+use crate::hamiltonian::{
+    DIVERGENCE, GradientFn, Integrator, Phase, Position, Refinement, Step, Tuner,
+};
 
-/// The rise in energy at which the integrator is said to have diverged.
-const DIVERGENCE: f64 = 1000.0;
 /// Keeps weights finite when the chain falls from far out in the tails.
 const LARGEST_LN_WEIGHT: f64 = 600.0;
 

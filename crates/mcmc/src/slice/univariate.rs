@@ -1,10 +1,10 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup, check};
 use rand::RngExt;
 use rand_distr::Exp1;
 use serde::{Deserialize, Serialize};
 
-use crate::accept::{Tally, require_positive, standing_at};
+use crate::accept::{Tally, standing_at};
 
 const MAX_STEPS_OUT: u32 = 1000;
 const MAX_DOUBLINGS: u32 = 30;
@@ -163,7 +163,7 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Slice {
     type State = SliceState;
 
     fn start(&self, target: &mut T, x: &Vec<f64>, _: &mut ChainRng) -> Result<SliceState> {
-        require_positive("width", self.width)?;
+        self.width.map_or(Ok(()), |value| check::positive("width", value))?;
         // A width below the rounding of the coordinate could never grow.
         let widths = x.iter().map(|x| self.width.unwrap_or(x.abs().max(1.0))).collect();
         Ok(SliceState { ln_density: standing_at(target, x)?, widths, jumps: vec![0.0; x.len()] })

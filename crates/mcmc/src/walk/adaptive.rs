@@ -1,12 +1,12 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup, check};
+use posterity_math::linalg::Cholesky;
+use posterity_math::sums::dot;
 use serde::{Deserialize, Serialize};
 
 use super::coordinates::BEST_WIDTH;
 use super::random_walk::scouting_steps;
 use super::{RandomWalk, RandomWalkState};
-use crate::accept::require;
-use crate::lower::{Lower, dot};
 
 /// Beyond this, a warm-up long enough to learn a covariance takes hours.
 const MAX_DIM: usize = 200;
@@ -29,7 +29,8 @@ pub struct AdaptiveMetropolisState {
     /// Moments of the draws, in which earlier ones count for less and less.
     weight: f64,
     pub(super) mean: Vec<f64>,
-    scatter: Lower,
+    /// The lower triangle, by rows.
+    scatter: Vec<f64>,
     next_estimate: usize,
 }
 
@@ -47,13 +48,10 @@ impl AdaptiveMetropolisState {
             *gap = x - *mean;
             *mean += *gap / self.weight;
         }
+        let mut sums = self.scatter.iter_mut();
         for (i, gap) in gaps.iter().enumerate() {
             let gap = gap * (1.0 - 1.0 / self.weight);
-            self.scatter
-                .row_mut(i)
-                .iter_mut()
-                .zip(&*gaps)
-                .for_each(|(sum, other)| *sum += gap * other);
+            gaps[..=i].iter().zip(&mut sums).for_each(|(other, sum)| *sum += gap * other);
         }
     }
 
@@ -68,17 +66,16 @@ impl AdaptiveMetropolisState {
                 Some(shape) => dot(shape.row(i), shape.row(j)),
                 None => f64::from(i == j) * walk.scales[i] * walk.scales[i],
             };
-            trust * self.scatter.row(i)[j] / self.weight + (1.0 - trust) * old
+            trust * self.scatter[i * (i + 1) / 2 + j] / self.weight + (1.0 - trust) * old
         };
-        let mut shape = Lower::zeros(dim);
-        if shape.factorise(dim, blend) {
+        let mut shape = Cholesky::default();
+        if shape.refactorise(dim, blend) {
             walk.shape = Some(shape);
             walk.factor = walk.factor.min(BEST_WIDTH / (dim as f64).sqrt());
             walk.tunings = 0.0;
         }
         self.weight *= FORGETTING;
-        (0..dim)
-            .for_each(|i| self.scatter.row_mut(i).iter_mut().for_each(|sum| *sum *= FORGETTING));
+        self.scatter.iter_mut().for_each(|sum| *sum *= FORGETTING);
     }
 }
 
@@ -87,8 +84,9 @@ impl<T: LogDensity + ?Sized> Sampler<T> for AdaptiveMetropolis {
 
     fn start(&self, target: &mut T, x: &Vec<f64>, rng: &mut ChainRng) -> Result<Self::State> {
         let expected = format!("at most {MAX_DIM} for a learnt covariance");
-        require("the dimension", x.len() as f64, x.len() <= MAX_DIM, &expected)?;
-        let (walk, scatter) = (self.walk().start(target, x, rng)?, Lower::zeros(x.len()));
+        check::that("the dimension", x.len() as f64, x.len() <= MAX_DIM, expected)?;
+        let walk = self.walk().start(target, x, rng)?;
+        let scatter = vec![0.0; x.len() * (x.len() + 1) / 2];
         Ok(AdaptiveMetropolisState {
             walk,
             weight: 0.0,

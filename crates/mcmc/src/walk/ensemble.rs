@@ -1,29 +1,30 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, LogDensity, Memory, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, LogDensity, Memory, Result, Sampler, Transition, Warmup, check};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::coordinates::{BEST_WIDTH, Coordinates, SCOUTING_SWEEPS};
-use crate::accept::{Tally, require, standing_at};
+use crate::accept::{Tally, standing_at};
 
 /// The most numbers that the walkers of one chain may hold.
 const MAX_NUMBERS: usize = 10_000_000;
 
+/// The first walker's proposals for each one of another walker.
+const LEAD: usize = 11;
+
 /// An ensemble of walkers that propose from one another's positions, registered as `ensemble`. No
 /// linear change of coordinates affects it, so it needs no tuning.
 ///
-/// A step moves every walker, and the draw is the first. The diagnostics then see all of its
-/// autocorrelation.
+/// The draw is the first walker, so after warm-up it gets most of the proposals. Each of its moves
+/// leaves the target invariant wherever the others stand. It therefore mixes about as fast as the
+/// whole ensemble would, and the diagnostics see all of its autocorrelation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ensemble {
-    /// The number of walkers, at least `dim + 2`. By default `2 dim + 4`.
+    /// The number of walkers, at least `dim + 2`. By default `4 dim + 4`.
     pub walkers: Option<usize>,
     /// How they move.
     pub moves: EnsembleMove,
-    /// Makes each draw a walker chosen at random. That wastes far less, but spreads the
-    /// autocorrelation so thinly over long lags that effective sample sizes come out too high.
-    pub shuffle: bool,
 }
 
 registry::submit! { Entry::new::<Ensemble, dyn LogDensity>("ensemble") }
@@ -32,7 +33,7 @@ registry::submit! { Entry::new::<Ensemble, dyn LogDensity>("ensemble") }
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EnsembleMove {
-    /// Along the difference of two others (ter Braak, 2006). One move in ten takes the whole
+    /// Along the difference of two others (ter Braak, 2006). One move in twenty takes the whole
     /// difference, which can cross between modes.
     #[default]
     Differential,
@@ -58,8 +59,8 @@ impl EnsembleMove {
         let (head, factor, ln_hastings) = match self {
             Self::Differential => {
                 let second = rng.random_range(1..count - 1);
-                let usual = BEST_WIDTH / (2.0 * dim).sqrt() * rng.random_range(0.5..1.5);
-                let factor = if rng.random_bool(0.1) { 1.0 } else { usual };
+                let usual = BEST_WIDTH / (2.0 * dim).sqrt() * rng.random_range(0.7..1.3);
+                let factor = if rng.random_bool(0.05) { 1.0 } else { usual };
                 (other(second + usize::from(second >= first)), factor, 0.0)
             }
             Self::Stretch => {
@@ -72,6 +73,25 @@ impl EnsembleMove {
         }
         ln_hastings
     }
+
+    /// One Metropolis-Hastings step of walker `i`.
+    #[inline]
+    fn offer<T: LogDensity + ?Sized>(
+        self,
+        target: &mut T,
+        EnsembleState { walkers, ln_densities, proposal }: &mut EnsembleState,
+        i: usize,
+        tally: &mut Tally,
+        rng: &mut ChainRng,
+    ) -> Result<()> {
+        let ln_hastings = self.propose(walkers, i, proposal, rng);
+        let proposed = tally.screen(target.ln_density(proposal)?);
+        if tally.decide(proposed - ln_densities[i] + ln_hastings, rng).0 {
+            std::mem::swap(&mut walkers[i], proposal);
+            ln_densities[i] = proposed;
+        }
+        Ok(())
+    }
 }
 
 impl<T: LogDensity + ?Sized> Sampler<T> for Ensemble {
@@ -79,10 +99,10 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Ensemble {
 
     fn start(&self, target: &mut T, x: &Vec<f64>, rng: &mut ChainRng) -> Result<EnsembleState> {
         let mut ln_density = standing_at(target, x)?;
-        let count = self.walkers.unwrap_or(2 * x.len() + 4);
+        let count = self.walkers.unwrap_or(4 * x.len() + 4);
         let (least, most) = (x.len() + 2, MAX_NUMBERS / x.len());
         let expected = format!("from {least} to {most} in {} dimensions", x.len());
-        require("walkers", count as f64, (least..=most).contains(&count), &expected)?;
+        check::that("walkers", count as f64, (least..=most).contains(&count), expected)?;
 
         // A walk from the start scatters the others at the target's own scale.
         let (mut walkers, mut ln_densities) = (vec![x.clone()], vec![ln_density]);
@@ -105,25 +125,19 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Ensemble {
         &self,
         target: &mut T,
         x: &mut Vec<f64>,
-        EnsembleState { walkers, ln_densities, proposal }: &mut EnsembleState,
+        state: &mut EnsembleState,
         rng: &mut ChainRng,
     ) -> Result<Transition> {
-        let mut tally = Tally::default();
-        for (i, current) in ln_densities.iter_mut().enumerate() {
-            let ln_hastings = self.moves.propose(walkers, i, proposal, rng);
-            let proposed = tally.screen(target.ln_density(proposal)?);
-            if tally.decide(proposed - *current + ln_hastings, rng).0 {
-                std::mem::swap(&mut walkers[i], proposal);
-                *current = proposed;
+        let (mut tally, count) = (Tally::default(), state.walkers.len());
+        // A walker forgets its place in about three proposals a dimension, so a longer step would
+        // only thin the chain.
+        for _ in 0..x.len().div_ceil(LEAD) {
+            for i in std::iter::repeat_n(0, LEAD).chain([rng.random_range(1..count)]) {
+                self.moves.offer(target, state, i, &mut tally, rng)?;
             }
         }
-        if self.shuffle {
-            let chosen = rng.random_range(0..walkers.len());
-            walkers.swap(0, chosen);
-            ln_densities.swap(0, chosen);
-        }
-        x.copy_from_slice(&walkers[0]);
-        Ok(tally.report(Some(ln_densities[0])))
+        x.copy_from_slice(&state.walkers[0]);
+        Ok(tally.report(Some(state.ln_densities[0])))
     }
 
     fn refresh(&self, target: &mut T, x: &Vec<f64>, state: &mut EnsembleState) -> Result<()> {
@@ -150,7 +164,9 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Ensemble {
             coordinates.scout(|x| target.ln_density(x), first, SCOUTING_SWEEPS, rng)?;
             state.walkers[0].copy_from_slice(x);
         }
-        Ok(())
+        // The others must reach the target too, or they would propose at the wrong scale.
+        let mut others = 1..state.walkers.len();
+        others.try_for_each(|i| self.moves.offer(target, state, i, &mut Tally::default(), rng))
     }
 
     fn memory(&self) -> Memory {

@@ -1,12 +1,12 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup, check};
+use posterity_math::sums::dot;
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::{AdaptiveMetropolis, AdaptiveMetropolisState, RandomWalkState};
-use crate::accept::{Tally, require};
-use crate::lower::dot;
+use crate::accept::Tally;
 
 /// The independence sampler, registered as `independence`. It proposes from a Student's t with the
 /// mean and covariance that a warm-up by [`AdaptiveMetropolis`] finds, and gives nearly independent
@@ -42,7 +42,12 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Independence {
 
     fn start(&self, target: &mut T, x: &Vec<f64>, rng: &mut ChainRng) -> Result<Self::State> {
         let freedom = self.degrees_of_freedom;
-        require("degrees_of_freedom", freedom, (1.0..=1e3).contains(&freedom), "from 1 to 1000")?;
+        check::that(
+            "degrees_of_freedom",
+            freedom,
+            (1.0..=1e3).contains(&freedom),
+            "from 1 to 1000",
+        )?;
         Ok(IndependenceState { learner: LEARNER.start(target, x, rng)?, is_fitted: false })
     }
 
@@ -61,14 +66,14 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Independence {
         let ln_proposal =
             |z: &[f64]| -0.5 * (freedom + z.len() as f64) * (freedom + dot(z, z)).ln();
         proposal.iter_mut().zip(x.iter().zip(mean)).for_each(|(gap, (x, mean))| *gap = x - mean);
-        shape.solve(proposal);
+        shape.whiten(proposal);
         let back = ln_proposal(proposal);
 
         let chi_squared = ChiSquared::new(freedom).map_err(|e| Error::Invalid(e.to_string()))?;
         let stretch = (freedom / rng.sample(chi_squared)).sqrt();
         proposal.fill_with(|| stretch * rng.sample::<f64, _>(StandardNormal));
         let forth = ln_proposal(proposal);
-        shape.apply(proposal);
+        shape.colour(proposal);
         proposal.iter_mut().zip(mean).for_each(|(x, mean)| *x += mean);
 
         let mut tally = Tally::default();

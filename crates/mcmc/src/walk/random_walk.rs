@@ -1,12 +1,12 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup, check};
+use posterity_math::linalg::Cholesky;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::coordinates::{BEST_WIDTH, Coordinates, SCOUTING_SWEEPS};
-use crate::accept::{Tally, require_acceptance, require_positive, standing_at};
-use crate::lower::Lower;
+use crate::accept::{Tally, check_acceptance, standing_at};
 
 /// Random-walk Metropolis with independent normal steps, registered as `random-walk`.
 ///
@@ -29,7 +29,7 @@ pub struct RandomWalkState {
     /// A step is `factor` times `shape`, or else `scales`, times standard normal noise.
     pub(super) factor: f64,
     pub(super) scales: Vec<f64>,
-    pub(super) shape: Option<Lower>,
+    pub(super) shape: Option<Cholesky>,
     /// How often `factor` has been tuned since the shape last changed.
     pub(super) tunings: f64,
     acceptance: f64,
@@ -46,8 +46,8 @@ impl<T: LogDensity + ?Sized> Sampler<T> for RandomWalk {
     type State = RandomWalkState;
 
     fn start(&self, target: &mut T, x: &Vec<f64>, _: &mut ChainRng) -> Result<RandomWalkState> {
-        require_acceptance(self.target_acceptance)?;
-        require_positive("step_sd", self.step_sd)?;
+        self.target_acceptance.map_or(Ok(()), check_acceptance)?;
+        self.step_sd.map_or(Ok(()), |value| check::positive("step_sd", value))?;
         Ok(RandomWalkState {
             ln_density: standing_at(target, x)?,
             factor: self.step_sd.unwrap_or(BEST_WIDTH / (x.len() as f64).sqrt()),
@@ -71,7 +71,7 @@ impl<T: LogDensity + ?Sized> Sampler<T> for RandomWalk {
         let RandomWalkState { proposal, factor, .. } = state;
         proposal.fill_with(|| rng.sample(StandardNormal));
         match &state.shape {
-            Some(shape) => shape.apply(proposal),
+            Some(shape) => shape.colour(proposal),
             None => proposal.iter_mut().zip(&state.scales).for_each(|(step, scale)| *step *= scale),
         }
         proposal.iter_mut().zip(&*x).for_each(|(step, x)| *step = x + *factor * *step);

@@ -1,9 +1,9 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, LogDensity, Memory, Result, Sampler, Transition, Warmup};
+use posterity_core::{ChainRng, LogDensity, Memory, Result, Sampler, Transition, Warmup, check};
 use serde::{Deserialize, Serialize};
 
 use super::coordinates::{BEST_WIDTH, Coordinates, SCOUTING_SWEEPS};
-use crate::accept::{Tally, require, standing_at};
+use crate::accept::{Tally, standing_at};
 
 /// Parallel tempering, registered as `tempering`, for targets with separate modes.
 ///
@@ -128,11 +128,11 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Tempering {
     type State = TemperingState;
 
     fn start(&self, target: &mut T, x: &Vec<f64>, rng: &mut ChainRng) -> Result<TemperingState> {
-        require("reach", self.reach, (2.0..=1e6).contains(&self.reach), "from 2 to 1e6")?;
+        check::that("reach", self.reach, (2.0..=1e6).contains(&self.reach), "from 2 to 1e6")?;
         // About twice the number of refusals that a normal target gives along the whole ladder.
         let usual = 2 + (1.5 * self.reach.ln() * (x.len() as f64).sqrt()) as usize;
         let count = self.rungs.unwrap_or(usual.min(1000));
-        require("rungs", count as f64, (2..=1000).contains(&count), "from 2 to 1000")?;
+        check::count("rungs", count, 2..=1000)?;
 
         let (ln_density, coordinates) = (standing_at(target, x)?, Coordinates::new(x.len()));
         let mut scout =

@@ -109,6 +109,8 @@ pub(crate) fn declare<'m>(
         prior.deviation.ln_density_inside(new.deviation) + prior.scale.ln() + new.ln_jacobian;
     let shifted = new.deviation + new.nudge + prior.location;
     let value = if prior.on_log_scale { shifted.exp() } else { shifted };
+    let ln_jacobian = prior.scale.ln() + new.ln_jacobian;
+    raw.builder.note_jacobian(if prior.on_log_scale { ln_jacobian + shifted } else { ln_jacobian });
     let unconstrained =
         new.conditional.score(if prior.on_log_scale { value.ln() } else { value } - prior.location);
     Some((value, unconstrained, ln_prior))

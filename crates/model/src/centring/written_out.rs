@@ -113,6 +113,7 @@ fn adopt(m: &Builder, index: usize, pattern: &Pattern) {
         scale,
     );
     m.add_term(&name, new.ln_jacobian, true);
+    m.note_jacobian(new.ln_jacobian);
     let unconstrained = new.conditional.score(expr(z) * scale).id;
     let replacements = [
         (z, node((new.deviation / scale).id)),

@@ -1,13 +1,12 @@
 //! Under a sum, rows whose data are identical are computed once and weighted.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
-use posterity_math::simd::PackedMatrix;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Simplifier;
-use crate::graph::{Graph, Id, Identity, Op, Shared};
+use super::rows::{Shortener, by_row};
+use crate::graph::{Graph, Id, Op};
 
 const FEWEST_ROWS: usize = 32;
 
@@ -47,7 +46,8 @@ pub(super) fn identical_rows(s: &mut Simplifier, x: Id, weights: Id) -> Option<(
     if len < FEWEST_ROWS || !s.graph[x].op.is_elementwise() {
         return None;
     }
-    let (nodes, columns) = by_row(&s.graph, x)?;
+    let nodes = by_row(&s.graph, [x]);
+    let columns = columns(&s.graph, &nodes)?;
     let (mut kept, mut totals) = (Vec::new(), Vec::new());
     let mut seen = FxHashMap::default();
     let weights = s.graph.data(weights)?;
@@ -63,48 +63,27 @@ pub(super) fn identical_rows(s: &mut Simplifier, x: Id, weights: Id) -> Option<(
         }
     }
 
-    let kept = Shared::from(kept);
-    let mut shortened = FxHashMap::default();
+    let mut shortener = Shortener::new(&kept);
     for id in nodes {
         let node = s.graph[id].clone();
-        let short = match &node.op {
-            Op::Product(matrix) => {
-                let rows = PackedMatrix::from_fn(kept.len(), matrix.columns(), |i, j| {
-                    matrix.column(j)[kept[i] as usize]
-                });
-                s.make(&Op::Product(Identity(Arc::new(rows))), &node.args, kept.len())
-            }
-            op if op.is_elementwise() => {
-                let args: Vec<Id> =
-                    node.args.iter().map(|arg| *shortened.get(arg).unwrap_or(arg)).collect();
-                s.make(op, &args, kept.len())
-            }
-            _ => s.gather(id, &kept),
-        };
-        shortened.insert(id, short);
+        shortener.add(s, id, &node, |id| id);
     }
-    Some((shortened[&x], s.data(totals)))
+    Some((shortener.get(x), s.data(totals)))
 }
 
-/// The nodes that compute `x` row by row, in order, and the data they read.
-fn by_row(graph: &Graph, x: Id) -> Option<(Vec<Id>, Columns<'_>)> {
-    let (mut nodes, mut columns) = (FxHashSet::default(), Columns::default());
-    let mut pending = vec![x];
-    while let Some(id) = pending.pop() {
-        if graph[id].len == 1 || !nodes.insert(id) {
-            continue;
-        }
+/// The data that `nodes` read, if nothing else tells their rows apart.
+fn columns<'g>(graph: &'g Graph, nodes: &[Id]) -> Option<Columns<'g>> {
+    let mut columns = Columns::default();
+    for &id in nodes {
         match &graph[id].op {
             Op::Data(values) => columns.numbers.push(values),
             Op::Gather(indices) => columns.indices.push(indices),
             Op::Product(matrix) => {
                 columns.numbers.extend((0..matrix.columns()).map(|j| matrix.column(j)))
             }
-            op if op.is_elementwise() => pending.extend(&graph[id].args),
+            op if op.is_elementwise() => {}
             _ => return None,
         }
     }
-    let mut nodes: Vec<Id> = nodes.into_iter().collect();
-    nodes.sort_unstable();
-    Some((nodes, columns))
+    Some(columns)
 }

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
+use posterity_math::qr::RunningQr;
 use posterity_math::simd::PackedMatrix;
 
 use super::Simplifier;
-use super::reflect::Triangle;
 use crate::graph::{Binary, Id, Identity, Op, Shared};
 
 const FEWEST_ROWS: usize = 16;
@@ -131,25 +131,21 @@ pub(super) fn sum_of_squares(s: &mut Simplifier, residual: Id, weights: Id) -> O
 
     // `blocks[i][j]` holds column `j` of row `i` of every group.
     let mut blocks = vec![vec![Vec::new(); columns.len()]; gathered];
-    let (mut group_rows, mut rest) = (Triangle::new(columns.len()), Triangle::new(dense + 1));
+    let mut rest = RunningQr::new(dense + 1);
     for group in &groups {
-        group_rows.clear();
-        group_rows.extend(group.len(), |i, j| columns[j][group[i]]);
-        let kept = group_rows.reduce();
-        for (i, block) in blocks.iter_mut().enumerate() {
-            block
-                .iter_mut()
-                .enumerate()
-                .for_each(|(j, column)| column.push(group_rows.entry(i, j)));
+        let mut rows = RunningQr::new(columns.len());
+        group.iter().for_each(|&row| rows.push_with(|j| columns[j][row]));
+        for (i, row) in rows.into_triangle().outer_iter().enumerate() {
+            match blocks.get_mut(i) {
+                Some(block) => block.iter_mut().zip(row).for_each(|(column, &x)| column.push(x)),
+                None => rest.push_with(|j| row[gathered + j]),
+            }
         }
-        rest.extend(kept.saturating_sub(gathered), |i, j| {
-            group_rows.entry(gathered + i, gathered + j)
-        });
     }
-    rest.reduce();
+    let rest = rest.into_triangle();
 
     let unknowns = s.concat(&linear.unknowns);
-    let mut total = s.number(rest.entry(dense, dense).powi(2));
+    let mut total = s.number(rest[[dense, dense]].powi(2));
     let mut add_squares = |s: &mut Simplifier, mut residual: Id, matrix: PackedMatrix| {
         if dense > 0 {
             let product =
@@ -160,8 +156,8 @@ pub(super) fn sum_of_squares(s: &mut Simplifier, residual: Id, weights: Id) -> O
         let sum = s.sum(squares);
         total = s.add(total, sum);
     };
-    let constant = s.data((0..dense).map(|i| rest.entry(i, dense)).collect());
-    add_squares(s, constant, PackedMatrix::from_fn(dense, dense, |i, j| rest.entry(i, j)));
+    let constant = s.data((0..dense).map(|i| rest[[i, dense]]).collect());
+    add_squares(s, constant, PackedMatrix::from_fn(dense, dense, |i, j| rest[[i, j]]));
     for (i, block) in blocks.iter().enumerate() {
         let mut residual = s.data(block[gathered + dense].clone());
         for ((source, indices, _), coefficients) in linear.gathered.iter().zip(block).skip(i) {

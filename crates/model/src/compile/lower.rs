@@ -77,7 +77,7 @@ pub(super) fn fuse(view: View) -> Rewritten {
     let uses = view.uses();
     view.rewrite(|s, _, node, renamed| {
         let inner =
-            |k: usize| Some(&view.graph[*node.args.get(k)?]).filter(|_| uses[node.args[k]] == 1);
+            |k: usize| node.args.get(k).filter(|&&arg| uses[arg] == 1).map(|&arg| &view.graph[arg]);
         let factors = |k: usize| match inner(k).map(|inner| (&inner.op, &inner.args[..]))? {
             (Op::Binary(Binary::Mul), &[a, b]) => Some([renamed[a], renamed[b]]),
             (Op::Unary(Unary::Square), &[a]) => Some([renamed[a]; 2]),

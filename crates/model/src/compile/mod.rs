@@ -6,10 +6,11 @@ mod arrange;
 mod batch;
 mod collapse;
 mod derive;
+mod divide;
 mod gaussian;
 mod lower;
 mod range;
-mod reflect;
+mod rows;
 mod scan;
 mod simplifier;
 mod sums;
@@ -21,6 +22,7 @@ use std::ops::Range;
 use crate::graph::{Graph, Id, Node, Source};
 use crate::program::Program;
 use crate::recording::TUNING;
+pub(crate) use divide::{Grain, shares};
 pub(crate) use range::proven_positive;
 use simplifier::Simplifier;
 
@@ -79,8 +81,7 @@ pub(crate) fn density(graph: &Graph, ln_density: Id) -> Program {
 }
 
 /// A program that computes a log density and its gradient with respect to the position.
-pub(crate) fn density_and_gradient(graph: &Graph, ln_density: Id, dim: usize) -> Program {
-    let mut function = optimise(View { graph, outputs: &[ln_density] });
+fn differentiate(mut function: Rewritten, dim: usize) -> Program {
     let gradient =
         derive::gradient(&mut function.simplifier, function.outputs[0], Source::Position, dim);
     function.outputs.push(gradient);

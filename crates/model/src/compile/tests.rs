@@ -1,13 +1,17 @@
 //! The compiler against the plain evaluator, and gradients against finite differences, on random
 //! graphs that reach every pass.
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 use posterity_core::{ChainRng, Gradient, LogDensity, check_gradient};
 use posterity_math::Real;
 use rand::RngExt;
 
+use super::{Grain, shares};
 use crate::graph::Evaluator;
 use crate::laws::*;
+use crate::shares::Shares;
 use crate::{Builder, Expr, Model};
 
 struct Generator<'m> {
@@ -205,6 +209,33 @@ fn random_model(seed: u64) -> Model {
         }
     });
     built.unwrap_or_else(|error| panic!("seed {seed}: {error}"))
+}
+
+#[test]
+fn shares_of_random_graphs_average_to_the_whole() {
+    let mut divided = 0;
+    for seed in 0..400 {
+        let (mut model, mut rng) = (random_model(seed), ChainRng::new(seed, 1));
+        let (compiled, dim) = (model.compiled.clone(), model.dim());
+        let is_shuffled = rng.random();
+        let grain =
+            Grain { is_shuffled, most_shares: 4, fewest_rows: 2, least_work: 1, least_multiple: 0 };
+        let programs = shares(&compiled.recording.graph, compiled.ln_density, dim, grain);
+        divided += usize::from(programs.len() > 1);
+        let programs: Vec<_> = programs.into_iter().map(Arc::new).collect();
+        let x: Vec<f64> = (0..dim).map(|_| rng.random_range(-1.0..1.0)).collect();
+        let [mut whole, mut alone, mut together] = [(); 3].map(|()| vec![0.0; dim + 1]);
+        whole[dim] = model.ln_density_and_gradient(&x, &mut whole[..dim]).unwrap();
+        let mut machines = Shares::new(&programs, &model.parameterisation());
+        alone[dim] = machines.mean(&x, &mut alone[..dim], Some(1));
+        together[dim] = machines.mean(&x, &mut together[..dim], Some(3));
+        assert_eq!(alone, together, "seed {seed}");
+        let size = whole.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
+        for (mean, whole) in alone.iter().zip(&whole) {
+            assert!((mean - whole).abs() <= 1e-11 * size, "seed {seed}: {mean}, not {whole}");
+        }
+    }
+    assert!(divided > 50, "only {divided} were divided");
 }
 
 #[test]

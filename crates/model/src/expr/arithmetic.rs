@@ -36,7 +36,7 @@ impl<'m> Expr<'m> {
     /// `self` to a whole power.
     pub fn powi(self, exponent: i32) -> Self {
         let mut power = self.constant(1.0).broadcast(self.shape);
-        for bit in (0..u32::BITS - exponent.unsigned_abs().leading_zeros()).rev() {
+        for bit in (0..exponent.unsigned_abs().bit_width()).rev() {
             power = power.square();
             if exponent.unsigned_abs() >> bit & 1 == 1 {
                 power *= self;

@@ -2,6 +2,7 @@
 //! means, and is the oracle that the compiler is tested against.
 
 use posterity_math::Real;
+use posterity_math::sums::dot;
 
 use super::{Graph, Id, Op, Source};
 
@@ -59,10 +60,6 @@ impl Op {
             }
         }
     }
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
 
 /// Evaluates a graph as it was recorded, and keeps every value.

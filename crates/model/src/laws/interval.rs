@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use posterity_core::Result;
 use posterity_distributions::{Domain, Family, Univariate};
 use posterity_math::Real;
 use rand::distr::Distribution;
@@ -11,17 +12,20 @@ use crate::{Expr, Operation, Shape};
 
 /// A family whose members have tails.
 pub(super) trait Member<const N: usize>:
-    Family<N> + Univariate + Distribution<f64> + 'static
+    Family<N> + Univariate + Distribution<f64> + Send + Sync + 'static
 {
 }
 
-impl<F: Family<N> + Univariate + Distribution<f64> + 'static, const N: usize> Member<N> for F {}
+impl<F: Family<N> + Univariate + Distribution<f64> + Send + Sync + 'static, const N: usize>
+    Member<N> for F
+{
+}
 
 pub(super) fn ln_within<'m, F: Member<N>, const N: usize>(
     parameters: [Expr<'m>; N],
     ends: Ends<Expr<'m>>,
 ) -> Expr<'m> {
-    let (m, support) = (parameters[0].builder, F::support(parameters));
+    let support = F::support(parameters);
     if let [Some(lower), None] = ends {
         let clears = |bound: Expr| {
             (lower - bound).values().is_some_and(|all| all.iter().all(|&gap| gap > 0.0))
@@ -32,12 +36,23 @@ pub(super) fn ln_within<'m, F: Member<N>, const N: usize>(
             return formula;
         }
     }
+    by_tails::<F, F, N>(parameters, ends, F::from_parameters)
+}
+
+/// The same from the tails of `member`, which takes the parameters of `F`.
+pub(super) fn by_tails<'m, F: Member<N>, M: Univariate + 'static, const N: usize>(
+    parameters: [Expr<'m>; N],
+    ends: Ends<Expr<'m>>,
+    member: fn([f64; N]) -> Result<M>,
+) -> Expr<'m> {
+    let m = parameters[0].builder;
     let ends = [(ends[0], f64::NEG_INFINITY), (ends[1], f64::INFINITY)]
         .map(|(end, far)| end.unwrap_or_else(|| m.data(0.0).constant(far)));
     let inputs: Vec<Expr> = parameters.into_iter().chain(ends).collect();
     let shapes = || inputs.iter().map(|input| input.shape);
     let shape = shapes().find(|&shape| shape != Shape::Scalar).unwrap_or(Shape::Scalar);
-    let operation = LnWithin::<F, N> {
+    let operation = LnWithin::<F, M, N> {
+        member,
         unknown: inputs.iter().map(|input| input.values().is_none()).collect(),
         family: PhantomData,
     };
@@ -48,14 +63,15 @@ pub(super) fn ln_within<'m, F: Member<N>, const N: usize>(
 ///
 /// The derivative of a tail in a shape has no closed form, so parameters take central differences,
 /// good to about nine digits. The density itself is exact, so no sampler is biased by that.
-struct LnWithin<F, const N: usize> {
+struct LnWithin<F, M, const N: usize> {
+    member: fn([f64; N]) -> Result<M>,
     unknown: Vec<bool>,
     family: PhantomData<fn() -> F>,
 }
 
-impl<F: Member<N>, const N: usize> LnWithin<F, N> {
-    fn at(parameters: [f64; N], [lower, upper]: [f64; 2]) -> f64 {
-        F::from_parameters(parameters).map_or(f64::NAN, |member| {
+impl<F: Member<N>, M: Univariate, const N: usize> LnWithin<F, M, N> {
+    fn at(&self, parameters: [f64; N], [lower, upper]: [f64; 2]) -> f64 {
+        (self.member)(parameters).map_or(f64::NAN, |member| {
             let below = if member.bounds().integer { lower.ceil() - 1.0 } else { lower };
             member.ln_probability_between(below, upper)
         })
@@ -81,11 +97,11 @@ impl<F: Member<N>, const N: usize> LnWithin<F, N> {
     }
 }
 
-impl<F: Member<N>, const N: usize> Operation for LnWithin<F, N> {
+impl<F: Member<N>, M: Univariate + 'static, const N: usize> Operation for LnWithin<F, M, N> {
     fn forward(&self, input: &[f64], output: &mut [f64], _: &mut [f64]) {
         for (i, result) in output.iter_mut().enumerate() {
             let (parameters, ends) = Self::element(input, i);
-            *result = Self::at(parameters, ends);
+            *result = self.at(parameters, ends);
         }
     }
 
@@ -104,9 +120,9 @@ impl<F: Member<N>, const N: usize> Operation for LnWithin<F, N> {
                 let (mut down, mut up) = (parameters, parameters);
                 (down[k], up[k]) = (down[k] - step, up[k] + step);
                 let span = up[k] - down[k];
-                if span > 0.0 { (Self::at(up, ends) - Self::at(down, ends)) / span } else { 0.0 }
+                if span > 0.0 { (self.at(up, ends) - self.at(down, ends)) / span } else { 0.0 }
             };
-            let slope_in_end = |end: usize| match F::from_parameters(parameters) {
+            let slope_in_end = |end: usize| match (self.member)(parameters) {
                 Ok(member) if !member.bounds().integer => {
                     [-1.0, 1.0][end] * (member.ln_density(ends[end]) - output[i]).exp()
                 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use posterity_core::{ChainRng, Error, Result};
-use posterity_distributions::{Domain, Support};
+use posterity_distributions::{AnyUnivariate, Domain, Support};
 use posterity_math::Real;
 
 use crate::recording::RecordedLaw;
@@ -39,14 +39,8 @@ pub(crate) trait Rule: Send + Sync {
         None
     }
 
-    /// Element `i` of a draw, given that it lies within `ends`.
-    fn draw_within(
-        &self,
-        _args: &[&[f64]],
-        _i: usize,
-        _ends: [f64; 2],
-        _rng: &mut ChainRng,
-    ) -> Result<f64> {
+    /// The distribution of element `i`.
+    fn member(&self, _args: &[&[f64]], _i: usize) -> Result<AnyUnivariate> {
         Err(super::partial::unsupported())
     }
 

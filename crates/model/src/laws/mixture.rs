@@ -2,11 +2,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use posterity_core::{ChainRng, Error, Result};
-use posterity_distributions::{Domain, Support};
+use posterity_distributions::{self as families, AnyUnivariate, Domain, Support};
 use posterity_math::Real;
 use rand::RngExt;
 
-use super::law::{Law, Rule, element, guard_support};
+use super::law::{Ends, Law, Rule, element, guard_support};
 use crate::space::Space;
 use crate::{Expr, Operand};
 
@@ -31,6 +31,19 @@ struct Component {
     weight: usize,
     args: Range<usize>,
     rule: Arc<dyn Rule>,
+}
+
+impl Mixture {
+    /// The log of the weighted mean of one quantity for each component, given their logs.
+    fn ln_mean<'m>(
+        &self,
+        args: &[Expr<'m>],
+        each: impl IntoIterator<Item = Expr<'m>>,
+    ) -> Option<Expr<'m>> {
+        let weights = self.0.iter().map(|part| args[part.weight]);
+        let weighted = each.into_iter().zip(weights.clone()).map(|(ln, weight)| ln + weight.ln());
+        Some(weighted.reduce(Real::ln_add_exp)? - weights.reduce(|sum, weight| sum + weight)?.ln())
+    }
 }
 
 impl Rule for Mixture {
@@ -64,15 +77,21 @@ impl Rule for Mixture {
     }
 
     fn formula<'m>(&self, args: &[Expr<'m>], x: Expr<'m>) -> Expr<'m> {
-        let weighted = self.0.iter().map(|part| {
-            guard_support(&*part.rule, &args[part.args.clone()], x) + args[part.weight].ln()
-        });
-        let total_weight =
-            self.0.iter().map(|part| args[part.weight]).reduce(|sum, weight| sum + weight);
-        match weighted.reduce(Real::ln_add_exp).zip(total_weight) {
-            Some((ln_density, total_weight)) => ln_density - total_weight.ln(),
-            None => x.builder.fail(Error::Invalid("a mixture has no components".into())),
-        }
+        let ln_densities =
+            self.0.iter().map(|part| guard_support(&*part.rule, &args[part.args.clone()], x));
+        self.ln_mean(args, ln_densities)
+            .unwrap_or_else(|| x.builder.fail(Error::Invalid("a mixture has no components".into())))
+    }
+
+    fn ln_within<'m>(&self, args: &[Expr<'m>], ends: Ends<Expr<'m>>) -> Option<Expr<'m>> {
+        let each = self.0.iter().map(|part| part.rule.ln_within(&args[part.args.clone()], ends));
+        self.ln_mean(args, each.collect::<Option<Vec<_>>>()?)
+    }
+
+    fn member(&self, args: &[&[f64]], i: usize) -> Result<AnyUnivariate> {
+        let weights: Vec<f64> = self.0.iter().map(|part| element(args[part.weight], i)).collect();
+        let members = self.0.iter().map(|part| part.rule.member(&args[part.args.clone()], i));
+        Ok(Box::new(families::Mixture::new(&weights, members.collect::<Result<Vec<_>>>()?)?))
     }
 
     fn draw(&self, args: &[&[f64]], rng: &mut ChainRng, out: &mut [f64]) -> Result<()> {

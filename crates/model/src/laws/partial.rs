@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use posterity_core::{ChainRng, Error, Result};
-use posterity_distributions::{Domain, Support};
+use posterity_distributions::{self as families, AnyUnivariate, Domain, Support};
 use posterity_math::Real;
+use rand::RngExt;
 
 use super::law::{Ends, Law, Rule, element};
 use crate::space::Space;
@@ -61,7 +62,7 @@ impl<'m> Law<'m> {
 }
 
 pub(super) fn unsupported() -> Error {
-    Error::Invalid("only the law of one family on the line can be truncated or censored".into())
+    Error::Invalid("only a proper law of one number can be truncated or censored".into())
 }
 
 /// The base's arguments, and the one that was added after them.
@@ -114,7 +115,7 @@ impl Rule for Truncated {
 
     fn draw(&self, args: &[&[f64]], rng: &mut ChainRng, out: &mut [f64]) -> Result<()> {
         for (i, out) in out.iter_mut().enumerate() {
-            *out = self.draw_within(args, i, [f64::NEG_INFINITY, f64::INFINITY], rng)?;
+            *out = rng.sample(self.member(args, i)?);
         }
         Ok(())
     }
@@ -124,17 +125,10 @@ impl Rule for Truncated {
         Some(self.base.ln_within(base, self.narrowed(ends, bound))? - self.ln_mass(args)?)
     }
 
-    fn draw_within(
-        &self,
-        args: &[&[f64]],
-        i: usize,
-        mut ends: [f64; 2],
-        rng: &mut ChainRng,
-    ) -> Result<f64> {
-        let (args, bound) = split(args);
-        let tighter = if self.end == LOWER { f64::max } else { f64::min };
-        ends[self.end] = tighter(ends[self.end], element(bound, i));
-        self.base.draw_within(args, i, ends, rng)
+    fn member(&self, args: &[&[f64]], i: usize) -> Result<AnyUnivariate> {
+        let ((args, bound), mut ends) = (split(args), [f64::NEG_INFINITY, f64::INFINITY]);
+        ends[self.end] = element(bound, i);
+        Ok(Box::new(families::Truncated::new(self.base.member(args, i)?, ends[0], ends[1])?))
     }
 }
 

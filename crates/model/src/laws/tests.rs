@@ -1,5 +1,7 @@
 //! Each law against the distribution that it stands for.
 
+use std::f64::consts::TAU;
+
 use ndarray::{Array2, array};
 use posterity_core::{ChainRng, LogDensity, Result, Split, check_gradient};
 use posterity_distributions::{self as d, Multivariate, Univariate};
@@ -50,6 +52,19 @@ fn univariate_laws_are_their_distributions_whole_and_truncated() -> Result<()> {
     }
     let angles = d::VonMises::new(S, S)?;
     check(angles.ln_density(angles.wrap(-3.0)), |m, s| m.observe("y", -3.0, von_mises(s, s)))?;
+    // From -3 to -2 is inside the turn about the location, once a turn is added.
+    let arc = d::Truncated::new(angles, TAU - 3.0, TAU - 2.0)?;
+    check(arc.ln_density(TAU - 2.5), |m, s| {
+        m.observe("y", -2.5, von_mises(s, s).above(-3.0).below(-2.0))
+    })?;
+    let pair = d::Mixture::new(&[S, 1.0], [d::Normal::new(S, 1.0)?, d::Normal::new(-1.0, S)?])?;
+    check(d::Truncated::new(pair, 0.5, f64::INFINITY)?.ln_density(2.0), |m, s| {
+        m.observe(
+            "y",
+            2.0,
+            mixture([(s, normal(s, 1.0)), (m.data(1.0), normal(-1.0, s))]).above(0.5),
+        )
+    })?;
     let moving = d::Truncated::new(d::Gamma::new(S, 1.0)?, S, f64::INFINITY)?;
     check(moving.ln_density(2.0), |m, s| m.observe("y", 2.0, gamma(s, 1.0).above(s)))
 }
@@ -118,6 +133,8 @@ fn prior_draws_have_a_score_of_mean_zero() -> Result<()> {
         m.params("correlation", (3, 3), lkj_cholesky(2.0));
         m.params("shares", 3, dirichlet([1.0, 2.0, 3.0]));
         m.param("cut", student_t(3.0, 1.0, 2.0).above(0.0).below(4.0));
+        m.param("either", mixture([(1.0, normal(-1.0, 1.0)), (2.0, normal(2.0, 0.5))]).above(-0.5));
+        m.param("angle", von_mises(2.5, 1.0).below(2.0));
     })?;
     let (mut rng, dim) = (ChainRng::new(1, 0), model.dim());
     let [mut x, mut score, mut sums, mut squares] = [(); 4].map(|()| vec![0.0; dim]);

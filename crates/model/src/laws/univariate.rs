@@ -1,9 +1,12 @@
+use std::f64::consts::{PI, TAU};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use posterity_core::{ChainRng, Result};
 use posterity_distributions as families;
-use posterity_distributions::{Domain, Family};
+use posterity_distributions::{
+    AnyUnivariate, Domain, Family, Mixture, Truncated, Univariate as _, VonMises,
+};
 
 use super::interval::{self, Member};
 use super::law::{Ends, Law, LocationAndScale, Rule, element};
@@ -46,15 +49,8 @@ impl<F: Member<N>, const N: usize> Rule for Univariate<F, N> {
         Some(interval::ln_within::<F, N>(std::array::from_fn(|k| args[k]), ends))
     }
 
-    fn draw_within(
-        &self,
-        args: &[&[f64]],
-        i: usize,
-        ends: [f64; 2],
-        rng: &mut ChainRng,
-    ) -> Result<f64> {
-        let member = F::from_parameters(std::array::from_fn(|k| element(args[k], i)))?;
-        Ok(rand::RngExt::sample(rng, families::Truncated::new(member, ends[0], ends[1])?))
+    fn member(&self, args: &[&[f64]], i: usize) -> Result<AnyUnivariate> {
+        Ok(Box::new(F::from_parameters(std::array::from_fn(|k| element(args[k], i)))?))
     }
 
     fn location_and_scale(&self) -> Option<LocationAndScale> {
@@ -142,7 +138,24 @@ pub fn von_mises<'m>(
 }
 
 /// The density is periodic, so the support can stay put while the location moves.
-struct Angle(Univariate<families::VonMises, 2>);
+struct Angle(Univariate<VonMises, 2>);
+
+impl Angle {
+    /// The distribution from -π to π: the turn about the location, cut there and moved round.
+    fn cut([location, concentration]: [f64; 2]) -> Result<Mixture<Truncated<VonMises>>> {
+        let near = VonMises::new(0.0, 0.0)?.wrap(location);
+        let (mut weights, mut pieces) = (Vec::new(), Vec::new());
+        for location in [near, near - TAU.copysign(near)] {
+            let turn = VonMises::new(location, concentration)?;
+            let weight = turn.ln_probability_between(-PI, PI).exp();
+            if weight > 0.0 {
+                weights.push(weight);
+                pieces.push(Truncated::new(turn, -PI, PI)?);
+            }
+        }
+        Mixture::new(&weights, pieces)
+    }
+}
 
 impl Rule for Angle {
     fn parameters(&self) -> Vec<(&'static str, Domain)> {
@@ -159,8 +172,16 @@ impl Rule for Angle {
 
     fn draw(&self, args: &[&[f64]], rng: &mut ChainRng, out: &mut [f64]) -> Result<()> {
         self.0.draw(args, rng, out)?;
-        let circle = families::VonMises::new(0.0, 0.0)?;
+        let circle = VonMises::new(0.0, 0.0)?;
         out.iter_mut().for_each(|angle| *angle = circle.wrap(*angle));
         Ok(())
+    }
+
+    fn ln_within<'m>(&self, args: &[Expr<'m>], ends: Ends<Expr<'m>>) -> Option<Expr<'m>> {
+        Some(interval::by_tails::<VonMises, _, 2>([args[0], args[1]], ends, Self::cut))
+    }
+
+    fn member(&self, args: &[&[f64]], i: usize) -> Result<AnyUnivariate> {
+        Ok(Box::new(Self::cut([element(args[0], i), element(args[1], i)])?))
     }
 }

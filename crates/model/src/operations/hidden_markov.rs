@@ -1,8 +1,9 @@
 use posterity_core::Error;
 use posterity_math::simd;
+use posterity_math::sums::dot;
 use posterity_math::{Real, vectorize};
 
-use super::{Operation, add_scaled, dot};
+use super::{Operation, add_scaled};
 use crate::{Builder, Expr, Operand, Shape};
 
 impl Builder {

@@ -1,6 +1,8 @@
 //! Linear algebra on matrices that depend on parameters, stored row by row.
 
-use super::{Operation, add_scaled, dot};
+use posterity_math::sums::dot;
+
+use super::{Operation, add_scaled};
 
 pub(crate) struct MatrixProduct {
     pub rows: usize,

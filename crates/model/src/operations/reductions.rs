@@ -1,4 +1,4 @@
-use posterity_math::special::ln_sum_exp;
+use posterity_math::sums::ln_sum_exp;
 
 use super::Operation;
 

@@ -21,7 +21,7 @@ fn bad_data_is_named_with_its_row() {
     );
     assert_refused(
         |m| m.observe("k", [1, 0, -2], poisson(1.0)),
-        "k[3] is -2.0, but must be at least 0",
+        "k[3] is -2, but must be at least 0",
     );
     assert_refused(
         |m| m.observe("k", [1.5], poisson(1.0)),
@@ -29,7 +29,7 @@ fn bad_data_is_named_with_its_row() {
     );
     assert_refused(
         |m| m.observe("k", [3, 9], binomial_logit([5, 8], 0.0)),
-        "k[2] is 9.0, but must be at most 8",
+        "k[2] is 9, but must be at most 8",
     );
     assert_refused(
         |m| m.observe("p", [0.5, 0.75], dirichlet(1.0)),
@@ -37,7 +37,7 @@ fn bad_data_is_named_with_its_row() {
     );
     assert_refused(
         |m| m.observe("y", [1.0, 2.0], normal(0.0, [1.0, -3.0])),
-        "the sd of y[2] is -3.0, but must be positive and finite",
+        "the sd of y[2] is -3, but must be positive and finite",
     );
     assert_refused(
         |m| m.observe("y", [1.0, 2.0], normal(m.param("b", flat()) * [0.0, f64::NAN], 1.0)),
@@ -57,7 +57,7 @@ fn mismatched_shapes_are_named() {
     );
     assert_refused(
         |m| _ = m.derived("d", m.params("u", 2, flat()).index(&[0, 1, 2])),
-        "in `d`, the group of row 3 is 2.0, but must be below 2, to index a vector of 2",
+        "in `d`, the group of row 3 is 2, but must be below 2, to index a vector of 2",
     );
     assert_refused(
         |m| _ = m.params("L", (2, 3), lkj_cholesky(1.0)),
@@ -81,7 +81,7 @@ fn impossible_statements_are_refused() {
     );
     assert_refused(
         |m| _ = m.param("a", flat().above(2.0).below(1.0)),
-        "the upper bound of a less its lower bound is -1.0, but must be positive",
+        "the upper bound of a less its lower bound is -1, but must be positive",
     );
     assert_refused(
         |m| m.observe("y", 1.0, normal(m.predict("new", 1, normal(0.0, 1.0)).at(0), 1.0)),

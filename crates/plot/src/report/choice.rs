@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, Array3};
-use posterity_core::{Column, Draws, Origin, Role};
+use posterity_core::{Draws, Role};
 use posterity_diagnostics::{Row, Summary, Undefined, Verdict};
 
 pub(super) fn has_high_rhat(row: &Row) -> bool {
@@ -90,22 +89,4 @@ pub(super) fn for_pairs<'a>(draws: &Draws, mut rows: Vec<&'a Row>) -> Vec<&'a Ro
         rows[..=neck].rotate_right(1);
     }
     rows
-}
-
-/// The variables `rows` with equal weights, by systematic resampling, if `draws` are particles.
-pub(super) fn resampled(draws: &Draws, rows: &[&Row]) -> Option<Draws> {
-    let Origin::Particles { ln_weights } = draws.origin() else { return None };
-    let top = ln_weights.fold(f64::NEG_INFINITY, |top, &value| top.max(value));
-    let weights: Array2<f64> = ln_weights.mapv(|value| (value - top).exp());
-    let (spacing, mut reached, mut chosen) =
-        (weights.sum() / weights.len() as f64, 0.0, Vec::new());
-    for (at, weight) in weights.indexed_iter() {
-        reached += weight / spacing;
-        chosen.resize(chosen.len().max((reached + 0.5) as usize), at);
-    }
-    let views: Vec<_> = rows.iter().map(|row| draws.get(&row.name).ok()).collect::<Option<_>>()?;
-    let values =
-        Array3::from_shape_fn((1, chosen.len(), rows.len()), |(_, draw, k)| views[k][chosen[draw]]);
-    let columns = rows.iter().map(|row| Column::parameter(&row.name)).collect();
-    Draws::new(columns, values, Origin::Exact).ok()
 }

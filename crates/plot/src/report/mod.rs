@@ -1,12 +1,14 @@
 //! The HTML report.
 
 mod choice;
+mod page;
 
 use std::collections::HashSet;
 use std::fmt::{self, Formatter};
 
 use ndarray::ArrayView2;
-use posterity_core::{Draws, Origin, Result};
+pub use page::Page;
+use posterity_core::{DEFAULT_SEED, Draws, Origin, Result};
 use posterity_diagnostics::text::{UNDEFINED, list};
 use posterity_diagnostics::{Elpd, PredictiveCheck, Row, Summary, Verdict};
 
@@ -41,6 +43,7 @@ pub struct Report<'a> {
     verdict: &'a Verdict,
     warnings: Vec<String>,
     lists: Vec<(String, Vec<String>)>,
+    page: Option<&'a Page>,
     loo: Option<&'a Elpd>,
     predictive: Option<(Svg, Vec<PredictiveCheck>)>,
 }
@@ -60,6 +63,7 @@ impl<'a> Report<'a> {
             verdict,
             warnings: Vec::new(),
             lists: Vec::new(),
+            page: None,
             loo: None,
             predictive: None,
         }
@@ -75,6 +79,11 @@ impl<'a> Report<'a> {
     pub fn list(mut self, heading: &str, items: impl IntoIterator<Item: fmt::Display>) -> Self {
         self.lists.push((heading.into(), items.into_iter().map(|item| item.to_string()).collect()));
         self
+    }
+
+    /// Puts the contents of `page` straight after the verdict.
+    pub fn lead_with(self, page: &'a Page) -> Self {
+        Self { page: Some(page), ..self }
     }
 
     /// Adds a leave-one-out estimate.
@@ -235,16 +244,14 @@ impl<'a> Report<'a> {
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (title, style) = (escape(self.title), include_str!("style.css"));
-        writeln!(f, r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"/>"#)?;
-        writeln!(f, r#"<meta name="viewport" content="width=device-width, initial-scale=1"/>"#)?;
-        writeln!(f, "<title>{title}</title><style>\n{style}</style></head><body><h1>{title}</h1>")?;
+        open_page(f, self.title)?;
         let (by_interest, others) = choice::by_interest(self.summary);
         let plotted: Vec<&Row> =
             by_interest.iter().copied().filter(|row| row.mean.is_finite()).take(PLOTTED).collect();
-        let resampled = choice::resampled(self.draws, &plotted);
+        let resampled = posterity_diagnostics::resample(self.draws, DEFAULT_SEED).ok().flatten();
         let draws = resampled.as_ref().unwrap_or(self.draws);
         self.verdict(f)?;
+        self.page.map_or(Ok(()), |page| page.contents(f))?;
         self.estimates(f, &by_interest)?;
         self.prediction(f)?;
         self.variables(f, draws, &plotted, by_interest.len() + others.len())?;
@@ -256,6 +263,13 @@ impl fmt::Display for Report<'_> {
         }
         writeln!(f, "</body></html>")
     }
+}
+
+fn open_page(f: &mut Formatter, title: &str) -> fmt::Result {
+    let (title, style) = (escape(title), include_str!("style.css"));
+    writeln!(f, r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"/>"#)?;
+    writeln!(f, r#"<meta name="viewport" content="width=device-width, initial-scale=1"/>"#)?;
+    writeln!(f, "<title>{title}</title><style>\n{style}</style></head><body><h1>{title}</h1>")
 }
 
 fn aside(f: &mut Formatter, text: &str) -> fmt::Result {

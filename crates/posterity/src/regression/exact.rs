@@ -1,42 +1,93 @@
+use std::io::{Read, Seek};
+
 use ndarray::s;
 use posterity_conjugate::{LinearData, LinearPosterior};
 use posterity_core::{Column, Error, Result};
 use posterity_diagnostics::{Row, Summary};
 use posterity_distributions::Univariate;
 
-use super::{Design, Family, Prediction, Table};
+use super::design::{Chunk, Stream};
+use super::{Design, Family, Formula, Prediction, ReadOptions, Table};
 
 /// A Gaussian regression without groups under the reference prior `1 / σ²`, in closed form.
-pub struct Exact<'a> {
-    design: &'a Design,
-    /// How many leading columns of the design are the intercept.
-    skipped: usize,
+#[derive(Clone, Debug)]
+pub struct Exact {
+    /// Of all rows, or of those from which a long file's coding was learnt.
+    design: Design,
+    statistics: LinearData,
     posterior: LinearPosterior,
 }
 
-impl<'a> Exact<'a> {
+/// Statistics of no rows, for the columns of `design`.
+fn no_rows(design: &Design) -> Result<LinearData> {
+    if design.family() != Family::Gaussian || design.has_groups() {
+        return Err(Error::Invalid(
+            "the exact method needs the gaussian family and no groups".into(),
+        ));
+    }
+    Ok(match intercepts(design) {
+        0 => LinearData::without_intercept(design.names()),
+        _ => LinearData::with_intercept(design.names().into_iter().skip(1)),
+    })
+}
+
+/// How many leading columns of the design are the intercept.
+fn intercepts(design: &Design) -> usize {
+    design.formula().fixed.intercept.into()
+}
+
+fn add(statistics: &mut LinearData, skipped: usize, chunk: Chunk) -> Result<()> {
+    let offset = |i: usize| chunk.offset.map_or(0.0, |offset| offset[i]);
+    let response: Vec<f64> =
+        chunk.response.iter().enumerate().map(|(i, y)| y - offset(i)).collect();
+    statistics.extend(chunk.matrix.slice(s![.., skipped..]), &response)
+}
+
+impl Exact {
     /// Fits `design`. A column that depends on others is an error that names them.
-    pub fn new(design: &'a Design) -> Result<Self> {
-        if design.family() != Family::Gaussian || design.has_groups() {
-            return Err(Error::Invalid(
-                "the exact method needs the gaussian family and no groups".into(),
-            ));
+    pub fn new(design: Design) -> Result<Self> {
+        let mut statistics = no_rows(&design)?;
+        add(&mut statistics, intercepts(&design), design.chunk())?;
+        Ok(Self { posterior: statistics.reference()?, design, statistics })
+    }
+
+    /// Fits `formula` to a file of any length, in memory that does not grow with its rows. The
+    /// file is read once more if it has a factor or a column of few values, and once more for
+    /// `scale` and `center`.
+    pub fn read(formula: &str, source: impl Read + Seek, options: &ReadOptions) -> Result<Self> {
+        let stream = Stream::new(formula, source, options)?;
+        let (mut statistics, skipped) = (no_rows(&stream.design)?, intercepts(&stream.design));
+        let design = stream.read(|chunk| add(&mut statistics, skipped, chunk))?;
+        Ok(Self { posterior: statistics.reference()?, design, statistics })
+    }
+
+    /// The formula.
+    pub fn formula(&self) -> &Formula {
+        self.design.formula()
+    }
+
+    /// The number of complete rows.
+    pub fn rows_used(&self) -> usize {
+        self.statistics.rows() as usize
+    }
+
+    /// The number of rows that miss a value in a column of the formula.
+    pub fn rows_dropped(&self) -> usize {
+        self.design.rows_dropped()
+    }
+
+    /// What was dropped, assumed or suspicious, in whole sentences.
+    pub fn warnings(&self) -> &[String] {
+        self.design.warnings()
+    }
+
+    /// The sufficient statistics, to store or to merge with those of other shards. A formula with
+    /// `scale` or `center` has none, since each shard would have constants of its own.
+    pub fn statistics(&self) -> Result<&LinearData> {
+        if self.formula().to_string().parse::<Formula>()?.next_to_learn().is_empty() {
+            return Ok(&self.statistics);
         }
-        let (names, matrix) = (design.names(), design.matrix());
-        let intercept =
-            names.first() == Some(&"Intercept") && matrix.column(0).iter().all(|&x| x == 1.0);
-        let skipped = usize::from(intercept);
-        let columns = names[skipped..].iter().copied();
-        let mut data = if intercept {
-            LinearData::with_intercept(columns)
-        } else {
-            LinearData::without_intercept(columns)
-        };
-        let offset = |i: usize| design.offset().map_or(0.0, |offset| offset[i]);
-        let response: Vec<f64> =
-            design.response().iter().enumerate().map(|(i, y)| y - offset(i)).collect();
-        data.extend(matrix.slice(s![.., skipped..]), &response)?;
-        Ok(Self { design, skipped, posterior: data.reference()? })
+        Err(Error::Invalid("statistics of `scale` or `center` hold for one shard only".into()))
     }
 
     /// The coefficients and `sigma`.
@@ -64,8 +115,9 @@ impl<'a> Exact<'a> {
         let mut predictions =
             vec![Prediction { mean: none, sd: none, q5: none, q95: none }; table.rows()];
         for (i, &position) in rows.positions().iter().enumerate() {
-            let d =
-                self.posterior.predictive(&rows.matrix().slice(s![i, self.skipped..]).to_vec())?;
+            let d = self
+                .posterior
+                .predictive(&rows.matrix().slice(s![i, intercepts(&self.design)..]).to_vec())?;
             let (offset, (q5, q95)) =
                 (rows.offset().map_or(0.0, |all| all[i]), d.equal_tailed_interval(0.9)?);
             let sd = d.sd().unwrap_or(f64::INFINITY);

@@ -1,12 +1,15 @@
 //! What a fit says about rows: predictions, simulated data and leave-one-out accuracy.
 
+use std::borrow::Cow;
+
 use ndarray::{Array1, Array2, Array3, ArrayView1, Axis, aview1, s};
-use posterity_core::{ChainRng, Column, Draws, Error, Origin, Result, Role};
-use posterity_diagnostics::{Elpd, Summary};
+use posterity_core::{ChainRng, Column, DEFAULT_SEED, Draws, Error, Origin, Result, Role};
+use posterity_diagnostics::{Elpd, Summary, resample};
 use posterity_distributions::{
     self as distributions, BernoulliLogit, BinomialLogit, NegativeBinomialLog, Normal, PoissonLog,
     StudentT,
 };
+
 use posterity_math::simd::{LANES, Lanes};
 use posterity_math::{Real, vectorize};
 use serde::Serialize;
@@ -94,8 +97,8 @@ impl<'a> Posterior<'a> {
                 "these draws are not of this regression: their variables differ".into(),
             ));
         }
-        if matches!(draws.origin(), Origin::Particles { .. }) || draws.values().is_empty() {
-            return Err(Error::Invalid("prediction needs draws of equal weight".into()));
+        if draws.values().is_empty() {
+            return Err(Error::Invalid("there are no draws".into()));
         }
         let all = draws.values();
         let kept = all.slice(s![.., ..;step, ..names.len()]).permuted_axes([2, 0, 1]);
@@ -186,7 +189,8 @@ impl Regression {
     /// Predicts a new observation for each row of `table`. A level that the fit has not seen is drawn
     /// from the population for a grouping factor, and is an error for any other.
     pub fn predict(&self, draws: &Draws, table: &Table, seed: u64) -> Result<Vec<Prediction>> {
-        let (posterior, rows) = (Posterior::new(self, draws, 1)?, self.design().code(table)?);
+        let (posterior, rows) =
+            (Posterior::new(self, &*equally_weighted(draws)?, 1)?, self.design().code(table)?);
         let mut predictions =
             vec![
                 Prediction { mean: f64::NAN, sd: f64::NAN, q5: f64::NAN, q95: f64::NAN };
@@ -217,7 +221,8 @@ impl Regression {
     /// About `count` data sets simulated for the fitted rows, indexed by simulation and row.
     pub fn replicate(&self, draws: &Draws, count: usize, seed: u64) -> Result<Array2<f64>> {
         let step = (draws.chains() * draws.draws_per_chain()).div_ceil(count.max(1)).max(1);
-        let (posterior, mut rng) = (Posterior::new(self, draws, step)?, simulation_rng(seed));
+        let (posterior, mut rng) =
+            (Posterior::new(self, &*equally_weighted(draws)?, step)?, simulation_rng(seed));
         let mut replicated = Array2::zeros((posterior.values.ncols(), self.design().rows_used()));
         for (row, mut column) in replicated.axis_iter_mut(Axis(1)).enumerate() {
             column.assign(&posterior.simulate(&self.design().rows, row, &mut rng)?.0);
@@ -227,6 +232,7 @@ impl Regression {
 
     /// Leave-one-out accuracy over the fitted rows, in memory that does not grow with their number.
     pub fn loo(&self, draws: &Draws) -> Result<Elpd> {
+        let draws = &*equally_weighted(draws)?;
         let posterior = Posterior::new(self, draws, 1)?;
         Elpd::loo_with(draws, self.design().rows_used(), |row, out| {
             posterior.ln_likelihoods(row, out)
@@ -255,6 +261,10 @@ impl Regression {
             draws.origin().clone(),
         )
     }
+}
+
+fn equally_weighted(draws: &Draws) -> Result<Cow<'_, Draws>> {
+    Ok(resample(draws, DEFAULT_SEED)?.map_or(Cow::Borrowed(draws), Cow::Owned))
 }
 
 /// A generator that shares no stream with the chains of `seed`.

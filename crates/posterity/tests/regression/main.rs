@@ -3,6 +3,7 @@
 mod design;
 mod formula;
 mod posterior;
+mod stream;
 mod table;
 
 use std::fmt::Debug;

@@ -305,3 +305,30 @@ fn impossible_requests_name_their_cause() {
     assert_refused(build("y ~ 1", &["sigma=lkj(2)"]), &["correlations"]);
     assert_refused(build("y ~ 1", &["sigma=flat", "sigma=flat"]), &["twice"]);
 }
+
+#[test]
+fn many_crossed_levels_give_the_intercept_of_a_balanced_design_quickly() {
+    // Each level of a factor has as many rows as the others, so the intercept's estimate is the mean.
+    let mut rng = ChainRng::new(1, 0);
+    let y: Vec<f64> = (0..3000).map(|_| rng.random_range(0.0..4.0)).collect();
+    let table = Table::new().with_numbers("y", y.clone()).unwrap();
+    let table = table.with_numbers("a", (0..3000).map(|i| f64::from(i % 150))).unwrap();
+    let table = table.with_numbers("b", (0..3000).map(|i| f64::from(i / 30))).unwrap();
+    let known = ["Intercept=flat", "sigma=uniform(0.9999, 1.0001)", "sd=uniform(1.9999, 2.0001)"];
+    let target = regression("y ~ (1 | a) + (1 | b)", &table, Family::Gaussian, &known).unwrap();
+    let fit = posterity::fit(&target).threads(1).chains(2).draws(1000).run_unchecked().unwrap();
+    let intercept = fit.summary().get("Intercept").unwrap();
+    assert_moments(
+        intercept,
+        y.iter().sum::<f64>() / 3000.0,
+        f64::sqrt(4.0 / 150.0 + 4.0 / 100.0 + 1.0 / 3000.0),
+    );
+    assert!(intercept.ess().unwrap() > 800.0, "{intercept:?}");
+    // The data say nothing of the mean of a factor's effects, so it keeps its prior.
+    let effects = (0..100).map(|level| fit.draws().get(&format!("Intercept|b[{level}]")).unwrap());
+    let means = effects
+        .fold(posterity::ndarray::Array2::zeros((2, 1000)), |sum, effect| sum + effect)
+        / 100.0;
+    let means: posterity::ndarray::Array2<f64> = means;
+    assert!(means.mean().unwrap().abs() < 0.03 && (means.std(1.0) / 0.2 - 1.0).abs() < 0.1);
+}

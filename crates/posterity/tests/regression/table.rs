@@ -8,13 +8,13 @@ fn x(text: &str) -> Result<Vec<f64>> {
 }
 
 fn x_with(bytes: &[u8], options: ReadOptions) -> Vec<f64> {
-    Table::from_bytes(bytes, &options).unwrap().numbers("x").unwrap()
+    Table::from_reader(bytes, &options).unwrap().numbers("x").unwrap()
 }
 
 #[test]
 fn c33_a_byte_order_mark_and_windows_line_ends_change_nothing() {
     let table =
-        Table::from_bytes(b"\xef\xbb\xbfy,x\r\n1,2\r\n3,4", &ReadOptions::default()).unwrap();
+        Table::from_reader(&b"\xef\xbb\xbfy,x\r\n1,2\r\n3,4"[..], &ReadOptions::default()).unwrap();
     assert_eq!(table.rows(), 2);
     assert_eq!(table.numbers("y").unwrap(), [1.0, 3.0]);
     assert_eq!(table.numbers("x").unwrap(), [2.0, 4.0]);
@@ -79,7 +79,7 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
         x_with(commas.as_bytes(), ReadOptions { decimal: Some(DecimalMark::Comma), ..default() }),
         [1.234]
     );
-    assert_refused(Table::from_bytes(latin, &default()), &["line 3", "--encoding"]);
+    assert_refused(Table::from_reader(&latin[..], &default()), &["line 3", "--encoding"]);
     assert_eq!(
         x_with(latin, ReadOptions { encoding: Some("latin1".into()), ..default() }),
         [1.0, 2.0]

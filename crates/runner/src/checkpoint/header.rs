@@ -6,11 +6,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use ciborium::Value;
-use posterity_core::Result;
+use posterity_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::log::Mark;
-use super::{Identity, failed, refused, unsaveable};
+use super::{Identity, refused, unsaveable};
 
 const MAGIC: &[u8] = b"posterity checkpoint\n";
 /// Covers the header and the log.
@@ -55,7 +55,7 @@ impl Probe {
 
 impl Header {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(failed(path))?;
+        let bytes = fs::read(path).map_err(Error::io(path))?;
         if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(&bytes) {
             return Err(refused(path, "this is not a checkpoint, or its start was altered"));
         }
@@ -98,7 +98,7 @@ impl Header {
         };
         replace().map_err(|error| {
             let _ = fs::remove_file(&partial);
-            failed(path)(error)
+            Error::io(path)(error)
         })
     }
 }

@@ -7,10 +7,10 @@ use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
-use posterity_core::{Orbit, Result, Transition};
+use posterity_core::{Error, Orbit, Result, Transition};
 use serde::{Deserialize, Serialize};
 
-use super::{failed, refused};
+use super::refused;
 
 const REPORT_BYTES: usize = 4 * 8 + 3 * 4 + 1;
 const BUFFER_BYTES: usize = 1 << 16;
@@ -51,14 +51,14 @@ impl Writer {
     pub fn sync(&mut self) -> Result<Mark> {
         self.write()?;
         if self.offset > 0 {
-            self.file.sync_data().map_err(failed(&self.path))?;
+            self.file.sync_data().map_err(Error::io(&self.path))?;
         }
         Ok(self.written)
     }
 
     fn write(&mut self) -> Result<()> {
         let placed = self.file.seek(SeekFrom::Start(self.offset));
-        placed.and_then(|_| self.file.write_all(&self.buffer)).map_err(failed(&self.path))?;
+        placed.and_then(|_| self.file.write_all(&self.buffer)).map_err(Error::io(&self.path))?;
         let mut checksum = Hasher::new_with_initial(self.written.checksum);
         checksum.update(&self.buffer);
         let draws = self.written.draws + std::mem::take(&mut self.buffered);
@@ -79,7 +79,7 @@ pub(super) fn read(
     mut take: impl FnMut(usize, &[f64], &Transition),
 ) -> Result<()> {
     let mut record = vec![0; record_bytes(width)];
-    let held = file.metadata().map_err(failed(path))?.len() / record.len() as u64;
+    let held = file.metadata().map_err(Error::io(path))?.len() / record.len() as u64;
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
     let (mut values, mut checksum, mut done) = (vec![0.0; width], Hasher::new(), 0);
     for (part, mark) in marks.iter().enumerate() {
@@ -88,7 +88,7 @@ pub(super) fn read(
             return Err(refused(path, format!("the checkpoint is truncated: {counts}")));
         }
         for _ in done..mark.draws {
-            reader.read_exact(&mut record).map_err(failed(path))?;
+            reader.read_exact(&mut record).map_err(Error::io(path))?;
             checksum.update(&record);
             let mut rest = &record[..];
             values.fill_with(|| f64::from_le_bytes(next(&mut rest)));

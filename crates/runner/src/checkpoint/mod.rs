@@ -59,10 +59,10 @@ impl Checkpoint {
         };
         let number = |entry: &fs::DirEntry| {
             let name = entry.file_name();
-            name.to_str()?.strip_prefix("chain-")?.strip_suffix(".checkpoint")?.parse().ok()
+            name.to_str()?.strip_circumfix("chain-", ".checkpoint")?.parse().ok()
         };
         let mut chains: Vec<_> =
-            entries.map_err(failed(&self.folder))?.iter().filter_map(number).collect();
+            entries.map_err(Error::io(&self.folder))?.iter().filter_map(number).collect();
         chains.sort_unstable();
         Ok(chains)
     }
@@ -73,7 +73,7 @@ impl Checkpoint {
             let (header_path, log_path) = self.paths(chain);
             let header = Header::read(&header_path)?;
             let (columns, mut kept) = (&header.identity.columns, Kept::default());
-            let file = File::open(&log_path).map_err(failed(&log_path))?;
+            let file = File::open(&log_path).map_err(Error::io(&log_path))?;
             log::read(&file, &log_path, columns.len(), &[header.finished], |_, values, report| {
                 kept.push(values, report);
             })?;
@@ -87,7 +87,7 @@ impl Checkpoint {
         let (header_path, log_path) = self.paths(chain);
         let _log = File::open(&log_path).ok().map(|log| lock(log, &log_path)).transpose()?;
         [header_path, log_path].iter().try_for_each(|path| match fs::remove_file(path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(path)(error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::io(path)(error)),
             _ => Ok(()),
         })
     }
@@ -114,10 +114,6 @@ fn lock(log: File, path: &Path) -> Result<File> {
 
 fn unsaveable(error: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("the run cannot be saved: {error}"))
-}
-
-fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
-    |source| Error::Io { path: path.into(), source }
 }
 
 fn refused(path: &Path, reason: impl Into<String>) -> Error {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::header::{Header, Probe};
 use super::log::{self, Mark, Writer};
-use super::{Checkpoint, Identity, failed, lock, refused, unsaveable};
+use super::{Checkpoint, Identity, lock, refused, unsaveable};
 use crate::chain::Cursor;
 use crate::kept::Kept;
 use crate::plan::Plan;
@@ -41,7 +41,7 @@ impl<T: Target + Clone> Store<T> {
     /// Reads and verifies the chain, if it was saved. Changes no file.
     pub fn load<S: DeserializeOwned>(&mut self, plan: &Plan) -> Result<Option<Saved<T::Point, S>>> {
         let path = &self.header_path;
-        if !path.try_exists().map_err(failed(path))? {
+        if !path.try_exists().map_err(Error::io(path))? {
             if fs::metadata(&self.log_path).is_ok_and(|log| log.len() > 0) {
                 return Err(refused(path, "the checkpoint is missing, though its draws are there"));
             }
@@ -114,7 +114,7 @@ impl<T: Target + Clone> Store<T> {
             Some(ref mut log) => Ok(log),
             None => {
                 let folder = self.log_path.parent().expect("joined to a folder");
-                fs::create_dir_all(folder).map_err(failed(folder))?;
+                fs::create_dir_all(folder).map_err(Error::io(folder))?;
                 let (file, width) = (self.lock_log(true)?, self.identity.columns.len());
                 let log = Writer::new(file, self.log_path.clone(), width, Mark::default());
                 Ok(self.log.insert(log))
@@ -125,7 +125,7 @@ impl<T: Target + Clone> Store<T> {
     fn lock_log(&self, create: bool) -> Result<File> {
         let path = &self.log_path;
         let file = File::options().read(true).write(true).create(create).truncate(false).open(path);
-        lock(file.map_err(failed(path))?, path)
+        lock(file.map_err(Error::io(path))?, path)
     }
 
     fn probe(&self, point: &T::Point, tuning: &[f64]) -> Result<Probe> {

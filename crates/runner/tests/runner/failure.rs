@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use posterity_core::{Density, Draws, Error, LogDensity, Result};
 use posterity_runner::{Checkpoint, Run};
 use tempfile::tempdir;
@@ -68,7 +70,7 @@ fn a_failed_chain_takes_no_further_step() {
 #[test]
 fn a_panic_before_the_first_step_is_an_error() {
     let target = Density::new(2, |x| x[2]);
-    assert!(matches!(Run::new(&target, &WALK).sample(1), Err(Error::Panicked(_))));
+    assert_matches!(Run::new(&target, &WALK).sample(1), Err(Error::Panicked(_)));
 }
 
 #[cfg(target_os = "linux")]
@@ -92,10 +94,10 @@ fn a_full_disk_is_reported_and_keeps_the_draws_and_the_last_checkpoint() {
 #[test]
 fn impossible_settings_are_refused_with_their_value() {
     for (outcome, message) in [
-        (run().chains(0).sample(1), "the number of chains is 0.0, but must be at least 1"),
-        (run().chain_id(10_001).sample(1), "the chain id is 10001.0, but must be at most 10000"),
-        (run().threads(0).sample(1), "the number of threads is 0.0"),
-        (run().thin(0).sample(1), "thin is 0.0"),
+        (run().chains(0).sample(1), "the number of chains is 0, but must be from 1 to 10000"),
+        (run().chain_id(10_001).sample(1), "the chain id is 10001, but must be from 1 to 10000"),
+        (run().threads(0).sample(1), "the number of threads is 0,"),
+        (run().thin(0).sample(1), "thin is 0,"),
         (run().keep(["mu[3]"]).sample(1), "unknown variable `mu[3]`; known: mu, sum"),
         (run().sample(usize::MAX), "few enough to fit in memory"),
     ] {

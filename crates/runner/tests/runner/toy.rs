@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -127,7 +128,7 @@ pub fn interrupt(run: Run<Means, Walk>, steps: usize) {
             }
         })
         .sample(steps + 1);
-    assert!(matches!(outcome, Err(Error::Cancelled)), "{outcome:?}");
+    assert_matches!(outcome, Err(Error::Cancelled));
 }
 
 pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {

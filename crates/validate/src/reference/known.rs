@@ -2,7 +2,9 @@
 //! `u`, so the moments of `u` pin down those of the point.
 
 use posterity_core::registry::AnyTarget;
-use posterity_core::{ChainRng, Error, GaussianPrior, Gradient, LogDensity, Result, Split};
+use posterity_core::{
+    ChainRng, Error, GaussianPrior, Gradient, LogDensity, Minibatch, Result, Split,
+};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -77,7 +79,7 @@ impl Known {
 
     /// The target, offering everything that a sampler can need.
     pub fn erase(self) -> AnyTarget {
-        AnyTarget::of(self).gradient().gaussian_prior().build()
+        AnyTarget::of(self).minibatch().gaussian_prior().build()
     }
 
     fn draw(&self, rng: &mut ChainRng) -> Vec<f64> {
@@ -175,6 +177,19 @@ impl Gradient for Known {
         }
         gradient[0] = (first + from_next) / self.scale[0];
         Ok(sum + self.count_and_correct()?)
+    }
+}
+
+/// Two batches, of which one overstates the log density as much as the other understates it.
+impl Minibatch for Known {
+    fn batches(&self) -> usize {
+        2
+    }
+
+    fn batch_estimate(&mut self, batch: usize, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let (factor, ln_density) = ([0.8, 1.2][batch], self.ln_density_and_gradient(x, gradient)?);
+        gradient.iter_mut().for_each(|slope| *slope *= factor);
+        Ok(factor * ln_density)
     }
 }
 

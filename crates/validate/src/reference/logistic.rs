@@ -1,8 +1,10 @@
 //! A model with data that can be simulated: logistic regression on five points. It is conjugate to
 //! nothing, yet small enough for exact posterior draws by rejection.
 
+use std::ops::Range;
+
 use posterity_core::registry::AnyTarget;
-use posterity_core::{ChainRng, GaussianPrior, Gradient, LogDensity, Result, Split};
+use posterity_core::{ChainRng, GaussianPrior, Gradient, LogDensity, Minibatch, Result, Split};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -31,7 +33,7 @@ pub(super) fn prior_draw(rng: &mut ChainRng) -> [f64; 2] {
 
 impl Logistic {
     pub fn erase(self) -> AnyTarget {
-        AnyTarget::of(self).gradient().gaussian_prior().build()
+        AnyTarget::of(self).minibatch().gaussian_prior().build()
     }
 
     /// Replaces the data by a draw given `beta`, and returns their sufficient statistics.
@@ -52,11 +54,21 @@ impl Logistic {
         }
     }
 
-    /// The log likelihood and its gradient.
-    fn fit(&mut self, beta: &[f64]) -> (f64, [f64; 2]) {
+    /// The log density and its gradient, with the likelihood of `rows` scaled up to that of all.
+    fn estimate(&mut self, rows: Range<usize>, beta: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let weight = (INPUTS.len() / rows.len()) as f64;
+        let (ln_likelihood, slopes) = self.fit(rows, beta);
+        for i in 0..2 {
+            gradient[i] = weight * slopes[i] - (beta[i] - PRIOR_MEAN[i]) / (PRIOR_SD * PRIOR_SD);
+        }
+        Ok(weight * ln_likelihood + self.ln_prior(beta)?)
+    }
+
+    /// The log likelihood of `rows` and its gradient.
+    fn fit(&mut self, rows: Range<usize>, beta: &[f64]) -> (f64, [f64; 2]) {
         self.evaluations += 1;
         let (mut likelihood, mut gradient) = (1.0, [0.0; 2]);
-        for (&input, outcome) in INPUTS.iter().zip(self.outcomes) {
+        for (&input, &outcome) in INPUTS[rows.clone()].iter().zip(&self.outcomes[rows]) {
             let sign = if outcome { 1.0 } else { -1.0 };
             let chance = probability(&[sign * beta[0], sign * beta[1]], input);
             likelihood *= chance;
@@ -79,11 +91,17 @@ impl LogDensity for Logistic {
 
 impl Gradient for Logistic {
     fn ln_density_and_gradient(&mut self, beta: &[f64], gradient: &mut [f64]) -> Result<f64> {
-        let (ln_likelihood, slopes) = self.fit(beta);
-        for i in 0..2 {
-            gradient[i] = slopes[i] - (beta[i] - PRIOR_MEAN[i]) / (PRIOR_SD * PRIOR_SD);
-        }
-        Ok(ln_likelihood + self.ln_prior(beta)?)
+        self.estimate(0..INPUTS.len(), beta, gradient)
+    }
+}
+
+impl Minibatch for Logistic {
+    fn batches(&self) -> usize {
+        INPUTS.len()
+    }
+
+    fn batch_estimate(&mut self, batch: usize, beta: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        self.estimate(batch..batch + 1, beta, gradient)
     }
 }
 
@@ -95,7 +113,7 @@ impl Split for Logistic {
     }
 
     fn ln_likelihood(&mut self, beta: &[f64]) -> Result<f64> {
-        Ok(self.fit(beta).0)
+        Ok(self.fit(0..INPUTS.len(), beta).0)
     }
 
     fn draw_prior(&mut self, rng: &mut ChainRng, beta: &mut [f64]) -> Result<()> {

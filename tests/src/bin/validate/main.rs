@@ -3,7 +3,11 @@
 
 mod conjugate;
 mod distributions;
+mod gp;
 mod mcmc;
+mod nonparametric;
+mod smc;
+mod variational;
 
 use posterity_mcmc as _;
 

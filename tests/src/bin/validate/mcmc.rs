@@ -13,7 +13,6 @@ use serde_json::json;
 
 enrol! { Method::new("slice", |checks| checks.variant("doubling", "slice", &json!({ "expansion": "doubling" }))) }
 enrol! { Method::new("ensemble", |checks| checks.variant("stretch", "ensemble", &json!({ "moves": "stretch" }))) }
-enrol! { Method::new("ensemble", |checks| checks.variant("shuffled", "ensemble", &json!({ "shuffle": true }))) }
 enrol! { Method::new("metropolis", metropolis) }
 enrol! { Method::new("gibbs", gibbs) }
 enrol! { Method::new("enumerate", enumerate) }

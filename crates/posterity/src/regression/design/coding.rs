@@ -13,7 +13,7 @@ use crate::regression::formula::{Expression, Terms, Variable};
 use crate::regression::suggest::unknown;
 use crate::regression::table::truth;
 
-const MAX_COLUMNS: usize = 2000;
+pub(super) const MAX_COLUMNS: usize = 2000;
 const MAX_VARYING_COLUMNS: usize = 50;
 const MAX_CELLS: usize = 500_000_000;
 

@@ -24,27 +24,52 @@ pub(super) struct Frame<'a> {
     columns: BTreeMap<(&'a str, Reading), Values>,
     /// How each of the formula's plain columns was read.
     readings: Vec<Reading>,
-    missing: BTreeMap<&'a str, usize>,
+    pub missing: Missing,
+}
+
+/// How many values each column misses, where it misses any.
+#[derive(Default)]
+pub(super) struct Missing(pub BTreeMap<String, usize>);
+
+impl Missing {
+    fn list(&self) -> String {
+        list(self.0.iter().map(|(name, count)| format!("{name} ({count})")))
+    }
+
+    pub fn note(&self, used: usize, dropped: usize) -> Option<String> {
+        let rows = used + dropped;
+        (dropped > 0).then(|| {
+            format!("Dropped {dropped} of {rows} rows for missing values in {}.", self.list())
+        })
+    }
 }
 
 impl<'a> Frame<'a> {
     pub fn to_fit(formula: &'a Formula, table: &'a Table) -> Result<Self> {
-        let response = match &formula.response {
-            Expression::Column(name) => vec![(name.as_str(), Reading::AsItIs)],
-            computed => numeric(computed).collect(),
-        };
         let frame =
-            Self::new(formula, table, response, vec![Reading::AsItIs; formula.variables.len()])?;
+            Self::with_response(formula, table, vec![Reading::AsItIs; formula.variables.len()])?;
         if frame.kept.is_empty() {
             return Err(Error::Invalid(match table.rows() {
                 0 => "the table has no rows".into(),
                 _ => format!(
                     "every row misses a value; they are missing in {}",
-                    frame.missing_list()
+                    frame.missing.list()
                 ),
             }));
         }
         Ok(frame)
+    }
+
+    pub fn with_response(
+        formula: &'a Formula,
+        table: &'a Table,
+        readings: Vec<Reading>,
+    ) -> Result<Self> {
+        let response = match &formula.response {
+            Expression::Column(name) => vec![(name.as_str(), Reading::AsItIs)],
+            computed => numeric(computed).collect(),
+        };
+        Self::new(formula, table, response, readings)
     }
 
     pub fn to_predict(formula: &'a Formula, coding: &Coding, table: &'a Table) -> Result<Self> {
@@ -94,25 +119,11 @@ impl<'a> Frame<'a> {
                 }
             };
             gaps.iter().for_each(|&row| is_complete[row] = false);
-            missing.extend((!gaps.is_empty()).then_some((name, gaps.len())));
+            missing.extend((!gaps.is_empty()).then(|| (name.to_owned(), gaps.len())));
             columns.insert((name, reading), values);
         }
         let kept = (0..table.rows()).filter(|&row| is_complete[row]).collect();
-        Ok(Self { table, kept, columns, readings, missing })
-    }
-
-    fn missing_list(&self) -> String {
-        list(self.missing.iter().map(|(name, count)| format!("{name} ({count})")))
-    }
-
-    pub fn dropped_note(&self) -> Option<String> {
-        let (rows, dropped) = (self.table.rows(), self.table.rows() - self.kept.len());
-        (dropped > 0).then(|| {
-            format!(
-                "Dropped {dropped} of {rows} rows for missing values in {}.",
-                self.missing_list()
-            )
-        })
+        Ok(Self { table, kept, columns, readings, missing: Missing(missing) })
     }
 
     /// Where a message says that the complete row `row` is.

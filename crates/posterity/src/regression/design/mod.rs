@@ -3,6 +3,7 @@
 mod coding;
 mod frame;
 mod response;
+mod stream;
 
 use ndarray::{Array2, ArrayView2};
 use posterity_core::{Error, Result};
@@ -10,6 +11,7 @@ use posterity_core::{Error, Result};
 use self::coding::Coding;
 pub(super) use self::coding::Group;
 use self::frame::Frame;
+pub(super) use self::stream::{Chunk, Stream};
 use super::{Family, Formula, Table};
 
 /// The response and the design matrices of a regression, over the rows that miss no value.
@@ -88,7 +90,7 @@ impl Design {
         let rows = coding.apply(&frame)?;
         let response =
             response::read(formula, &frame, family, rows.trials.as_deref(), &mut warnings)?;
-        warnings.extend(frame.dropped_note());
+        warnings.extend(frame.missing.note(response.len(), rows.dropped));
         Ok(Self { formula: formula.clone(), family, coding, rows, response, warnings })
     }
 

@@ -38,6 +38,33 @@ pub(in crate::regression) enum Expression {
     },
 }
 
+/// What `scale` and `center` need to know of the values that they are given.
+#[derive(Clone, Copy, Default)]
+pub(in crate::regression) struct Spread {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Spread {
+    pub fn with(self, values: &[f64]) -> Self {
+        values.iter().fold(self, |Self { count, mean, squares }, value| {
+            let next = mean + (value - mean) / (count + 1.0);
+            Self {
+                count: count + 1.0,
+                mean: next,
+                squares: squares + (value - mean) * (value - next),
+            }
+        })
+    }
+
+    /// The shift and the divisor.
+    pub fn constants(self, is_scaled: bool) -> (f64, f64) {
+        let is_scaled = is_scaled && self.count > 1.0;
+        (self.mean, if is_scaled { (self.squares / (self.count - 1.0)).sqrt() } else { 1.0 })
+    }
+}
+
 impl Expression {
     pub(super) fn parse(tokens: &mut Tokens, depth: usize) -> Result<Self> {
         Self::chain(tokens, depth, ['+', '-'], |tokens, depth| {
@@ -124,6 +151,22 @@ impl Expression {
         }
     }
 
+    /// The first `scale` or `center` whose constants are not fixed, though all those inside it are.
+    pub fn next_to_learn(&mut self) -> Option<&mut Self> {
+        if let Self::Standardised { learnt: None, inner, .. } = self
+            && inner.next_to_learn().is_none()
+        {
+            return Some(self);
+        }
+        match self {
+            Self::Number(_) | Self::Column(_) => None,
+            Self::Binary(_, operands) => operands.iter_mut().find_map(Self::next_to_learn),
+            Self::Negative(inner) | Self::Call(_, inner) | Self::Standardised { inner, .. } => {
+                inner.next_to_learn()
+            }
+        }
+    }
+
     /// Its value in each of `rows` rows. The first call fixes the constants of `scale` and `center`.
     pub fn evaluate(
         &mut self,
@@ -155,11 +198,8 @@ impl Expression {
             }
             Self::Standardised { is_scaled, learnt, inner } => {
                 let values = inner.evaluate(rows, column)?;
-                let (shift, divisor) = *learnt.get_or_insert_with(|| {
-                    let values = ndarray::aview1(&values);
-                    let divisor = if *is_scaled && rows > 1 { values.std(1.0) } else { 1.0 };
-                    (values.mean().unwrap_or(0.0), divisor)
-                });
+                let (shift, divisor) = *learnt
+                    .get_or_insert_with(|| Spread::default().with(&values).constants(*is_scaled));
                 map(values, &|x| (x - shift) / divisor)
             }
         })

@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use posterity_core::{Error, Result};
 
-pub(super) use expression::Expression;
+pub(super) use expression::{Expression, Spread};
 pub(super) use tokens::{Token, Tokens};
 
 use super::Table;
@@ -90,6 +90,30 @@ impl Formula {
             .flat_map(|terms| terms.terms.iter().flatten())
             .copied()
             .collect()
+    }
+
+    /// The columns that it reads.
+    pub(super) fn columns(&self) -> BTreeSet<&str> {
+        let variables =
+            self.variables_in_use().into_iter().flat_map(|index| match &self.variables[index] {
+                Variable::Column(name) | Variable::Factor(name) => vec![name.as_str()],
+                Variable::Computed(_, expression) => expression.columns(),
+            });
+        let others = self.offsets.iter().chain(&self.trials).chain([&self.response]);
+        let groups = self.groups.iter().flat_map(|group| &group.by).map(String::as_str);
+        variables.chain(others.flat_map(Expression::columns)).chain(groups).collect()
+    }
+
+    /// For each expression in use, [`Expression::next_to_learn`].
+    pub(super) fn next_to_learn(&mut self) -> Vec<&mut Expression> {
+        let in_use = self.variables_in_use();
+        let computed =
+            self.variables.iter_mut().zip(0..).filter_map(|(variable, index)| match variable {
+                Variable::Computed(_, expression) if in_use.contains(&index) => Some(expression),
+                _ => None,
+            });
+        let all = computed.chain(&mut self.offsets).chain([&mut self.response]);
+        all.filter_map(Expression::next_to_learn).collect()
     }
 
     fn describe(&self, terms: &Terms) -> Vec<String> {

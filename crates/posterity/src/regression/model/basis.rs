@@ -1,17 +1,11 @@
 //! Orthonormal columns that span a design matrix.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ShapeBuilder, s};
+use posterity_math::sums::root_mean_square;
 
 /// The root mean square, whatever the unit.
 pub(super) fn rms(values: ArrayView1<f64>) -> f64 {
-    let squares = values.dot(&values);
-    if (1e-200..1e200).contains(&squares) {
-        return (squares / values.len() as f64).sqrt();
-    }
-    let largest = values.fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-    largest
-        * (values.fold(0.0, |sum, value| sum + (value / largest).powi(2)) / values.len() as f64)
-            .sqrt()
+    root_mean_square(values.as_standard_layout().as_slice().expect("made adjacent"), 0.0)
 }
 
 /// `X = Q R` by modified Gram-Schmidt, which keeps identical rows identical. The columns of `Q` have

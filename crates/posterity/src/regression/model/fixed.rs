@@ -7,6 +7,7 @@
 use ndarray::{Array1, Array2, ArrayView1, aview1, s};
 use posterity_core::{Error, Result};
 use posterity_diagnostics::text::list;
+use posterity_math::sums::mean;
 use posterity_model::laws::normal;
 use posterity_model::{Builder, Expr};
 
@@ -73,10 +74,10 @@ impl Fixed {
             design.offset().map_or_else(|| Array1::zeros(rows), |offset| aview1(offset).to_owned());
         let is_linear = matches!(design.family, Family::Gaussian | Family::Student);
         let level = match design.family {
-            Family::Gaussian | Family::Student => mean((&response - &offset).view()),
-            Family::Bernoulli | Family::Binomial => -mean(offset.view()),
+            Family::Gaussian | Family::Student => mean(&(&response - &offset).to_vec()),
+            Family::Bernoulli | Family::Binomial => -mean(&offset.to_vec()),
             Family::Poisson | Family::NegativeBinomial => {
-                (response.sum() + 0.5).ln() - posterity_math::special::ln_sum_exp(&offset.to_vec())
+                (response.sum() + 0.5).ln() - posterity_math::sums::ln_sum_exp(&offset.to_vec())
             }
         };
         // As much of a constant predictor at that level as the columns can give.
@@ -188,9 +189,4 @@ impl Fixed {
     pub fn coefficients<'m>(&self, m: &'m Builder, coordinates: Expr<'m>) -> Expr<'m> {
         m.data(&self.to_coefficients).dot(coordinates * self.unit + &self.guess).index(&self.places)
     }
-}
-
-/// The mean, which is exact for equal values.
-pub(super) fn mean(values: ArrayView1<f64>) -> f64 {
-    values[0] + values.fold(0.0, |sum, value| sum + (value - values[0])) / values.len() as f64
 }

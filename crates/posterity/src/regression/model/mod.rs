@@ -8,7 +8,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use ndarray::Array2;
-use posterity_core::{ChainRng, Column, Error, Gradient, LogDensity, Result, Split};
+use posterity_core::{
+    ChainRng, Column, Error, Gradient, LogDensity, Minibatch, Objective, Result, Split,
+};
 use posterity_model::{Builder, Expr, Model, laws};
 use rand::RngExt;
 
@@ -208,9 +210,11 @@ fn declare_groups<'m>(
     let mut declared: Vec<Option<Declared>> = varying.iter().map(|_| None).collect();
     // The terms and columns that no finer term carries.
     let mut direct: Vec<(usize, usize)> = Vec::new();
-    for index in order {
+    let mut shed_mean = None;
+    for (place, &index) in order.iter().enumerate() {
         varying[index].absorb(basis);
-        let (term, mut inherited) = (&varying[index], None);
+        let term = &varying[index];
+        let mut inherited = shed_mean.take_if(|_| term.has_intercept());
         direct.retain(|&(outer, column)| {
             let are_intercepts =
                 column == 0 && term.has_intercept() && varying[outer].has_intercept();
@@ -225,7 +229,10 @@ fn declare_groups<'m>(
             inherited = Some(inherited.map_or(effects, |sum| sum + effects));
             false
         });
-        let new = term.declare(m, coordinates, inherited, unit);
+        let next =
+            order[place + 1..].iter().map(|&next| &varying[next]).find(|next| next.has_intercept());
+        let new = term.declare(m, coordinates, inherited, next, unit);
+        shed_mean = shed_mean.or(new.shed_mean);
         direct.extend((0..new.sheared.len()).map(|column| (index, column)));
         declared[index] = Some(new);
     }
@@ -265,6 +272,10 @@ impl LogDensity for Regression {
         Ok(())
     }
 
+    fn limit_threads(&mut self, threads: usize) {
+        self.model.limit_threads(threads);
+    }
+
     /// Every coordinate is centred on a first guess and scaled to the data, so the start is near zero.
     fn starting_point(&mut self, rng: &mut ChainRng) -> Result<Vec<f64>> {
         let reaches = self.shared.reaches.iter().chain(std::iter::repeat(&1.0));
@@ -288,14 +299,37 @@ impl Gradient for Regression {
         self.model.ln_density_and_gradient(x, gradient)
     }
 
+    fn objective_and_gradient(
+        &mut self,
+        objective: Objective,
+        x: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64> {
+        self.model.objective_and_gradient(objective, x, gradient)
+    }
+
     fn reparameterise(&mut self, points: &mut [f64]) -> Result<bool> {
         self.model.reparameterise(points)
+    }
+}
+
+impl Minibatch for Regression {
+    fn batches(&self) -> usize {
+        self.model.batches()
+    }
+
+    fn batch_estimate(&mut self, batch: usize, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        self.model.batch_estimate(batch, x, gradient)
     }
 }
 
 impl Split for Regression {
     fn ln_prior(&mut self, x: &[f64]) -> Result<f64> {
         self.model.ln_prior(x)
+    }
+
+    fn ln_prior_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        self.model.ln_prior_and_gradient(x, gradient)
     }
 
     fn ln_likelihood(&mut self, x: &[f64]) -> Result<f64> {

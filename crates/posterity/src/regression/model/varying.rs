@@ -3,16 +3,24 @@
 //! Where the data pin a group's effect down, it trades off against the intercept, against any
 //! predictor that is constant in the group, and against the effect of an enclosing group. So each
 //! effect is sampled with those parts added in. That shear leaves the model exactly as it is.
+//!
+//! Two crossed factors trade their means, along a direction that no metric finds among thousands of
+//! levels. Normal effects are independent of their mean, so the coarser factor's can be replaced by
+//! a parameter of its own, which the finer one carries. The old mean then touches nothing.
 
 use ndarray::{Array2, ArrayView1, Axis};
 use posterity_core::Result;
+use posterity_math::sums::mean;
 use posterity_model::laws::{lkj_cholesky, normal};
 use posterity_model::{Builder, Expr, Real};
 
 use super::basis::rms;
-use super::fixed::{Fixed, mean};
+use super::fixed::Fixed;
 use crate::regression::design::{Group, GroupRows};
 use crate::regression::prior::{Chooser, Distribution, Kind};
+
+/// With fewer levels a metric finds the mean's direction, and an idle mean would make a funnel.
+const FEWEST_LEVELS_TO_SHED_MEAN: usize = 100;
 
 pub(super) struct Varying<'a> {
     group: &'a Group,
@@ -35,6 +43,8 @@ pub(super) struct Declared<'m> {
     /// For each column, the effects with what they carry, and without.
     pub sheared: Vec<Expr<'m>>,
     effects: Vec<Expr<'m>>,
+    /// The mean that was taken out of the first column's sheared effects.
+    pub shed_mean: Option<Expr<'m>>,
 }
 
 impl<'a> Varying<'a> {
@@ -61,7 +71,7 @@ impl<'a> Varying<'a> {
         let (mut columns, mut scales, mut centres, mut sd_priors) =
             (rows.columns.clone(), Vec::new(), Vec::new(), Vec::new());
         for (k, mut column) in columns.axis_iter_mut(Axis(1)).enumerate() {
-            let centre = if is_centred && k > 0 { mean(column.view()) } else { 0.0 };
+            let centre = if is_centred && k > 0 { mean(&column.to_vec()) } else { 0.0 };
             column -= centre;
             let scale = Some(rms(column.view())).filter(|&scale| scale > 0.0).unwrap_or(1.0);
             column /= scale;
@@ -155,12 +165,14 @@ impl<'a> Varying<'a> {
         is_nested.then(|| parents.into_iter().flatten().collect())
     }
 
-    /// Declares each column's effects given the earlier columns'. The first also carry `inherited`.
+    /// Declares each column's effects given the earlier columns'. The first also carry `inherited`,
+    /// and may shed their mean for the `next` term that has an intercept.
     pub fn declare<'m>(
         &self,
         m: &'m Builder,
         coordinates: Option<Expr<'m>>,
         inherited: Option<Expr<'m>>,
+        next: Option<&Self>,
         unit: f64,
     ) -> Declared<'m> {
         let (width, zero) = (self.scales.len(), m.data(0.0));
@@ -177,6 +189,10 @@ impl<'a> Varying<'a> {
         });
         let (mut sheared, mut effects, mut standardised) =
             (Vec::new(), Vec::new(), Vec::<Expr>::new());
+        let sheds_mean = self.has_intercept()
+            && self.level_count() >= FEWEST_LEVELS_TO_SHED_MEAN
+            && next.is_some_and(|next| next.parents_in(self).is_none());
+        let mut shed_mean = None;
         for (k, &sd) in sds.iter().enumerate() {
             let carried = coordinates.map(|coordinates| m.data(&self.carried[k]).dot(coordinates));
             let carried = carried
@@ -188,16 +204,20 @@ impl<'a> Varying<'a> {
             let location =
                 standardised.iter().enumerate().fold(carried, |sum, (j, &z)| sum + z * loading(j));
             let scale = if k == 0 { sd } else { loading(k) };
-            let value = m.params(
-                &format!("effects of {}", names[k]),
-                self.level_count(),
-                normal(location, scale),
-            );
+            let (name, count) = (format!("effects of {}", names[k]), self.level_count());
+            let value = if k == 0 && sheds_mean {
+                let drawn = m.params(&name, count, normal(location - location.mean(), scale));
+                let law = normal(location.mean(), scale / (count as f64).sqrt());
+                sheared.push(drawn - drawn.mean());
+                sheared[0] + *shed_mean.insert(m.param(&format!("mean of {name}"), law))
+            } else {
+                sheared.push(m.params(&name, count, normal(location, scale)));
+                sheared[k]
+            };
             standardised.push((value - location) / scale);
             effects.push(value - carried);
-            sheared.push(value);
         }
-        Declared { sds: m.concat(sds), correlation_factor: factor, sheared, effects }
+        Declared { sds: m.concat(sds), correlation_factor: factor, sheared, effects, shed_mean }
     }
 
     /// What column `k` adds to the linear predictor.

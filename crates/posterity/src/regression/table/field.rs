@@ -24,13 +24,20 @@ fn trim(cell: &str) -> &str {
     }
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}');
     // A quote after a space is not one to a CSV reader.
-    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim)
+    cell.strip_circumfix('"', '"').map_or(cell, str::trim)
 }
 
 fn is_missing(cell: &str) -> bool {
     ["", "na", "nan", "n/a", "#n/a", "<na>", "null"]
         .iter()
         .any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// The trimmed cell, unless it stands for a missing value.
+#[inline]
+pub(super) fn present(cell: &str) -> Option<&str> {
+    let cell = trim(cell);
+    (cell.ends_with(|c: char| c.is_ascii_digit()) || !is_missing(cell)).then_some(cell)
 }
 
 /// What a yes-or-no word says.
@@ -89,9 +96,7 @@ impl<'a> Field<'a> {
 
     /// The trimmed cells of a text column; none for a missing one.
     fn cells(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
-        self.table.cells(self.index).map(trim).map(|cell| {
-            (cell.ends_with(|c: char| c.is_ascii_digit()) || !is_missing(cell)).then_some(cell)
-        })
+        self.table.cells(self.index).map(present)
     }
 
     fn fault(&self, row: usize, complaint: &str) -> Error {
@@ -148,6 +153,10 @@ impl<'a> Field<'a> {
         }
         let complaint = "which may start with the day or the month; use `--dates day-first` or `--dates month-first`";
         self.only([DateOrder::DayFirst, DateOrder::MonthFirst].map(with), complaint)
+    }
+
+    pub fn holds_dates(&self) -> bool {
+        matches!(self.plain_numbers(), Ok(None)) && matches!(self.dates(), Ok(Some(_)))
     }
 
     /// Numbers and dates as numbers, and words as levels. A mixture is refused.

@@ -10,6 +10,11 @@ use super::{DecimalMark, ReadOptions, number};
 /// The number of rows from which the layout is judged.
 pub(super) const SAMPLE: usize = 100;
 
+/// The length of the first `count` lines.
+pub(super) fn bytes_of_lines(text: &str, count: usize) -> usize {
+    text.split_inclusive('\n').take(count).map(str::len).sum()
+}
+
 /// The rows of a text that are not blank, with their line numbers.
 pub(super) struct Records<'a> {
     text: &'a str,
@@ -20,8 +25,8 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub fn after_line(text: &'a str, skipped: usize, delimiter: u8) -> Self {
-        let text = &text[text.split_inclusive('\n').take(skipped).map(str::len).sum()..];
+    /// The rows of `text`, which comes after `skipped` lines.
+    pub fn new(text: &'a str, skipped: usize, delimiter: u8) -> Self {
         let reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -42,11 +47,22 @@ impl<'a> Records<'a> {
             let blank_lines =
                 self.text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
             let line = self.skipped + start.line() as usize + blank_lines;
-            let is_last = self.reader.position().byte() as usize == self.text.len();
-            self.spanning = (is_last && record.as_slice().contains('\n')).then_some((line, byte));
+            self.spanning =
+                (self.is_spent() && record.as_slice().contains('\n')).then_some((line, byte));
             return Some(line);
         }
         None
+    }
+
+    /// Whether the latest row reaches the end of the text.
+    pub fn is_spent(&self) -> bool {
+        self.used().0 == self.text.len()
+    }
+
+    /// The bytes and the lines, skipped ones included, up to the end of the latest row.
+    pub fn used(&self) -> (usize, usize) {
+        let end = self.reader.position();
+        (end.byte() as usize, self.skipped + end.line() as usize - 1)
     }
 
     /// An open quote would silently take the rest of the file for one cell.
@@ -86,7 +102,8 @@ impl Layout {
             _ => None,
         };
         let skipped = options.skip.unwrap_or(usize::from(declared.is_some()));
-        let sample = |delimiter| Records::after_line(text, skipped, delimiter).sample();
+        let text = &text[bytes_of_lines(text, skipped)..];
+        let sample = |delimiter| Records::new(text, skipped, delimiter).sample();
         let delimiter = options.delimiter.or(declared).unwrap_or_else(|| {
             // The last of equals wins: commas occur inside cells far more often than tabs do.
             let regularity = |&delimiter: &u8| match usual_width(&sample(delimiter)) {

@@ -6,6 +6,8 @@ mod field;
 mod layout;
 mod number;
 mod read;
+mod selection;
+mod text;
 
 use posterity_core::{Error, Result};
 
@@ -13,6 +15,8 @@ pub use date::DateOrder;
 pub(super) use field::{Field, Levels, Values, truth};
 pub use number::DecimalMark;
 pub use read::ReadOptions;
+pub(super) use read::Reader;
+pub(super) use selection::{Selection, Witnesses};
 
 use super::suggest::unknown;
 
@@ -34,13 +38,20 @@ pub struct Table {
     text: String,
     ends: Vec<u32>,
     rows: usize,
-    /// Each row's line in the file, if there was one.
-    lines: Vec<usize>,
+    /// Where each row is in the file, if there was one.
+    places: Vec<Place>,
     /// The rows above the header, with their lines.
     titles: Vec<(usize, Vec<String>)>,
     options: ReadOptions,
     /// What the file as a whole says of `1,234` and `1.234`.
     usual_mark: Option<DecimalMark>,
+}
+
+/// Both count from 1.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    row: usize,
+    line: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -103,11 +114,13 @@ impl Table {
             Cells::Text { first, stride } => (first, stride, self.rows),
             Cells::Numbers(_) => (0, 0, 0),
         };
-        (0..rows).map(move |row| {
-            let cell = first + row * stride;
-            let start = cell.checked_sub(1).map_or(0, |before| self.ends[before]);
-            &self.text[start as usize..self.ends[cell] as usize]
-        })
+        (0..rows).map(move |row| self.cell(first + row * stride))
+    }
+
+    #[inline]
+    fn cell(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[index] as usize]
     }
 
     /// The number of rows.
@@ -126,6 +139,16 @@ impl Table {
         self.field(name)?.numbers()
     }
 
+    /// Whether the column `name` holds categories, not numbers or dates.
+    pub(crate) fn is_text(&self, name: &str) -> Result<bool> {
+        Ok(matches!(self.field(name)?.values()?, Values::Levels(_)))
+    }
+
+    /// Whether there is a column `name`, and it holds dates.
+    pub fn holds_dates(&self, name: &str) -> bool {
+        self.field(name).is_ok_and(|field| field.holds_dates())
+    }
+
     /// What was passed over in reading the file.
     pub fn warnings(&self) -> Vec<String> {
         let note = |(line, _): &(usize, _)| {
@@ -136,6 +159,10 @@ impl Table {
 
     /// The column `name`, or else the only one that differs from it in letter case alone.
     pub(super) fn field(&self, name: &str) -> Result<Field<'_>> {
+        Ok(Field::new(self, self.position(name)?))
+    }
+
+    fn position(&self, name: &str) -> Result<usize> {
         let wanted = field::clean(name);
         let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&index| same(&self.names[index])).collect()
@@ -148,18 +175,18 @@ impl Table {
             },
             _ => return Err(Error::Duplicate { kind: "column", name: name.into() }),
         };
-        found.map(|index| Field::new(self, index)).ok_or_else(|| self.unknown_column(&wanted))
+        found.ok_or_else(|| self.unknown_column(&wanted))
     }
 
     fn unknown_column(&self, name: &str) -> Error {
         let row_in = |column| {
             self.cells(column)
-                .take(self.lines.len().min(layout::SAMPLE))
+                .take(self.places.len().min(layout::SAMPLE))
                 .position(|cell| cell.trim() == name)
         };
         let above = self.titles.iter().find(|(_, cells)| cells.iter().any(|cell| cell == name));
         let below = (0..self.columns.len()).filter_map(row_in).min();
-        match above.map(|title| title.0).or(below.map(|row| self.lines[row])) {
+        match above.map(|title| title.0).or(below.map(|row| self.places[row].line)) {
             Some(line) => Error::Unknown {
                 kind: "column",
                 name: name.into(),
@@ -178,8 +205,8 @@ impl Table {
 
     /// Where a message says that `row`, counted from 0, is.
     pub(super) fn place(&self, row: usize) -> String {
-        match self.lines.get(row) {
-            Some(line) => format!("row {} (line {line})", row + 1),
+        match self.places.get(row) {
+            Some(Place { row, line }) => format!("row {row} (line {line})"),
             None => format!("row {}", row + 1),
         }
     }
