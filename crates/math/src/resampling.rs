@@ -10,6 +10,8 @@
 //! # Ok::<(), posterity_core::Error>(())
 //! ```
 
+use std::hint::select_unpredictable;
+
 use posterity_core::rand::{Rng, RngExt};
 use posterity_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -118,7 +120,8 @@ fn spread(weights: &[f64], chosen: &mut [usize], mut end: impl FnMut(f64) -> usi
     }
     let mut latest = 0;
     for index in chosen {
-        latest = latest.max(*index);
+        // Marks ascend, so this is their running maximum; but `max` would compile to a branch.
+        latest = select_unpredictable(*index == 0, latest, *index);
         *index = latest;
     }
 }

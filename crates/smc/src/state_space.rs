@@ -95,8 +95,8 @@ pub fn ln_normal<T: Real>(error: T, sd: f64) -> T {
     (error * sd.recip()).square() * -0.5 - (sd.ln() + LN_SQRT_2PI)
 }
 
-/// Normals are drawn this many packs at a time: one draw is a long chain of dependent
-/// instructions, and only a tight loop lets the processor overlap several.
+/// The most pairs of packs of normals that are drawn at a time. One draw is a long chain of
+/// dependent instructions, and only a tight loop lets the processor overlap several.
 const BATCH: usize = 16;
 
 /// The noise of one block of particles.
@@ -105,29 +105,30 @@ pub(crate) struct BlockNoise<S: Simd> {
     key: u64,
     lanes: LaneRng<S>,
     scalar: Option<ChainRng>,
-    normals: [Pack; BATCH],
-    used: usize,
+    normals: [[Pack; 2]; BATCH],
+    batch: usize,
+    left: usize,
 }
 
 impl<S: Simd> BlockNoise<S> {
+    /// The noise of a block of `packs`, at least one.
     #[inline(always)]
-    pub fn new(simd: S, key: u64) -> Self {
-        let (lanes, normals) = (LaneRng::new(simd, key), [[0.0; LANES]; BATCH]);
-        Self { simd, key, lanes, scalar: None, normals, used: BATCH }
+    pub fn new(simd: S, key: u64, packs: usize) -> Self {
+        let (lanes, normals) = (LaneRng::new(simd, key), [[[0.0; LANES]; 2]; BATCH]);
+        let batch = packs.div_ceil(2).min(BATCH);
+        Self { simd, key, lanes, scalar: None, normals, batch, left: 0 }
     }
 }
 
 impl<S: Simd> Noise<Lanes<S>> for BlockNoise<S> {
     #[inline(always)]
     fn normal(&mut self) -> Lanes<S> {
-        if self.used >= BATCH {
-            for pair in self.normals.as_chunks_mut().0 {
-                *pair = [self.lanes.normal().pack(), self.lanes.normal().pack()];
-            }
-            self.used = 0;
+        if self.left == 0 {
+            self.lanes.fill_normal(&mut self.normals[..self.batch]);
+            self.left = 2 * self.batch;
         }
-        self.used += 1;
-        Lanes::new(self.simd, self.normals[self.used - 1])
+        self.left -= 1;
+        Lanes::new(self.simd, self.normals.as_flattened()[self.left])
     }
 
     #[inline(always)]

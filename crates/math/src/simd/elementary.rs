@@ -10,7 +10,6 @@ use fearless_simd::{f64x8, u64x8};
 
 use super::{Lanes, Pack};
 use crate::Real;
-use crate::special::polynomial;
 
 /// ln 2 in two parts. The first has 32 significant bits, so its small multiples are exact.
 const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
@@ -25,13 +24,25 @@ pub(super) fn lane_by_lane(pack: Pack, function: fn(f64) -> f64) -> Pack {
 }
 
 #[inline(always)]
-fn bits<S: Simd>(x: Lanes<S>) -> u64x8<S> {
+pub(super) fn bits<S: Simd>(x: Lanes<S>) -> u64x8<S> {
     x.0.bitcast()
 }
 
 #[inline(always)]
-fn from_bits<S: Simd>(bits: u64x8<S>) -> Lanes<S> {
+pub(super) fn from_bits<S: Simd>(bits: u64x8<S>) -> Lanes<S> {
     Lanes(bits.bitcast::<f64x8<S>>())
+}
+
+/// The polynomial with these `coefficients`, highest first, at a small `x`. Its odd and even terms
+/// are summed apart: Horner's one long chain leaves the processor waiting.
+#[inline(always)]
+fn polynomial<S: Simd, const N: usize>(x: Lanes<S>, coefficients: &[f64; N]) -> Lanes<S> {
+    let square = x * x;
+    let [mut high, mut low] = [x.constant(coefficients[0]), x.constant(coefficients[1])];
+    for &coefficient in &coefficients[2..] {
+        (high, low) = (low, high.times_plus(square, x.constant(coefficient)));
+    }
+    high.times_plus(x, low)
 }
 
 #[inline(always)]
@@ -57,8 +68,8 @@ fn power_of_two<S: Simd>(rounded: Lanes<S>) -> Lanes<S> {
 /// `e^r` and `n + ROUNDER`, where `x = n ln 2 + r` and `|r| ≤ ln 2 / 2`.
 #[inline(always)]
 fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    // A Chebyshev fit of (e^r - 1 - r) / r², followed by the two exact terms.
-    const COEFFICIENTS: [f64; 12] = [
+    // A Chebyshev fit of (e^r - 1 - r) / r².
+    const COEFFICIENTS: [f64; 10] = [
         2.510038549551032e-08,
         2.7620088445409746e-07,
         2.7557268459997064e-06,
@@ -69,13 +80,11 @@ fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         0.04166666666662413,
         0.16666666666666669,
         0.5000000000000001,
-        1.0,
-        1.0,
     ];
     let rounded = x.times_plus(x.constant(LOG2_E), x.constant(ROUNDER));
     let n = rounded - ROUNDER;
     let r = n.times_plus(x.constant(-LN_2_LOW), n.times_plus(x.constant(-LN_2_HIGH), x));
-    (polynomial(r, &COEFFICIENTS), rounded)
+    (polynomial(r, &COEFFICIENTS).times_plus(r * r, r) + 1.0, rounded)
 }
 
 #[inline(always)]
@@ -89,7 +98,7 @@ pub(super) fn mantissa_and_exponent<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>
 
 /// `ln x + correction` for a positive normal `x`.
 #[inline(always)]
-fn ordinary_ln<S: Simd>(x: Lanes<S>, correction: Lanes<S>) -> Lanes<S> {
+pub(super) fn ordinary_ln<S: Simd>(x: Lanes<S>, correction: Lanes<S>) -> Lanes<S> {
     // With s = f / (2 + f), ln(1 + f) = 2 artanh s = f - s (f - s² P(s²)); P is a Chebyshev fit.
     const COEFFICIENTS: [f64; 7] = [
         0.14616449685043406,
@@ -135,22 +144,26 @@ pub(super) fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     patch(ordinary_ln(sum, lost_to_rounding / sum), sum, x, f64::ln_1p)
 }
 
+/// The sine and cosine of an angle of at most π/4 either way, to within 10⁻¹⁵.
 #[inline(always)]
-pub(super) fn sin_cos_of_turns<S: Simd>(turns: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    /// The Taylor coefficients of every second power from `lowest`, highest first.
-    const fn series<const N: usize>(lowest: usize) -> [f64; N] {
-        let (mut terms, mut k) = ([1.0; N], 1);
-        while k < N {
-            let power = (lowest + 2 * k) as f64;
-            terms[N - 1 - k] = -terms[N - k] / (power * (power - 1.0));
+pub(super) fn small_sin_cos<S: Simd>(angle: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    // The Taylor series of sin x / x, in x².
+    const COEFFICIENTS: [f64; 8] = {
+        let (mut terms, mut k) = ([1.0; 8], 1);
+        while k < 8 {
+            terms[7 - k] = -terms[8 - k] / (2 * k * (2 * k + 1)) as f64;
             k += 1;
         }
         terms
-    }
+    };
+    let sine = angle * polynomial(angle * angle, &COEFFICIENTS);
+    (sine, sine.times_plus(-sine, angle.constant(1.0)).sqrt())
+}
+
+#[inline(always)]
+pub(super) fn sin_cos_of_turns<S: Simd>(turns: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     let quarters = Lanes((turns * 4.0).0.round_ties_even());
-    let angle = (turns - quarters * 0.25) * std::f64::consts::TAU;
-    let sine = angle * polynomial(angle * angle, &const { series::<8>(1) });
-    let cosine = polynomial(angle * angle, &const { series::<9>(0) });
+    let (sine, cosine) = small_sin_cos((turns - quarters * 0.25) * std::f64::consts::TAU);
     // Each quarter turn takes (sine, cosine) to (cosine, -sine).
     let quarters = bits(quarters + ROUNDER);
     let odd = (quarters & 1).simd_eq(1);

@@ -1,7 +1,10 @@
-use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, u64x8};
+use std::f64::consts::FRAC_PI_2;
 
-use super::{LANES, Lanes};
+use fearless_simd::prelude::*;
+use fearless_simd::u64x8;
+
+use super::elementary::{bits, from_bits, ordinary_ln, small_sin_cos};
+use super::{LANES, Lanes, Pack};
 use crate::Real;
 
 /// Eight xoshiro256++ generators side by side. Making one costs about as much as a few draws, so a
@@ -9,7 +12,6 @@ use crate::Real;
 #[derive(Clone, Debug)]
 pub struct LaneRng<S: Simd> {
     state: [u64x8<S>; 4],
-    spare_normal: Option<Lanes<S>>,
 }
 
 impl<S: Simd> LaneRng<S> {
@@ -27,32 +29,52 @@ impl<S: Simd> LaneRng<S> {
             u64x8::load_array(simd, c),
             u64x8::load_array(simd, d),
         ];
-        Self { state, spare_normal: None }
+        Self { state }
     }
 
-    /// Uniform draws strictly between 0 and 1, on a grid of 2⁵² points.
     #[inline(always)]
-    pub fn uniform(&mut self) -> Lanes<S> {
+    fn word(&mut self) -> u64x8<S> {
         let [a, b, c, d] = self.state;
         let sum = a + d;
         let word = ((sum << 23) | (sum >> 41)) + a;
         let (c, d) = (c ^ a, d ^ b);
         self.state = [a ^ d, b ^ c, c ^ (b << 17), (d << 45) | (d >> 19)];
-        let one_to_two = ((word >> 12) | 1f64.to_bits()).bitcast::<f64x8<S>>();
-        Lanes(one_to_two) - (1.0 - f64::EPSILON / 2.0)
+        word
     }
 
-    /// Standard normal draws, made two at a time by the Box-Muller transform.
+    /// Uniform draws strictly between 0 and 1, on a grid of 2⁵² points.
     #[inline(always)]
-    pub fn normal(&mut self) -> Lanes<S> {
-        if let Some(spare) = self.spare_normal.take() {
-            return spare;
-        }
-        let radius = (self.uniform().ln() * -2.0).sqrt();
-        let (sine, cosine) = self.uniform().sin_cos_of_turns();
-        self.spare_normal = Some(radius * sine);
-        radius * cosine
+    pub fn uniform(&mut self) -> Lanes<S> {
+        uniform_of(self.word())
     }
+
+    /// Fills `pairs` with standard normal draws, by the Box-Muller transform.
+    #[inline(always)]
+    pub fn fill_normal(&mut self, pairs: &mut [[Pack; 2]]) {
+        // Three short loops, because the processor overlaps little of one long one.
+        let simd = self.state[0].simd;
+        for pack in pairs.as_flattened_mut() {
+            *pack = from_bits(self.word()).pack();
+        }
+        for [radius, _] in pairs.iter_mut() {
+            let uniform = uniform_of(bits(Lanes::new(simd, *radius)));
+            *radius = (ordinary_ln(uniform, uniform.constant(0.0)) * -2.0).sqrt().pack();
+        }
+        for pair in pairs {
+            let (radius, word) = (Lanes::new(simd, pair[0]), bits(Lanes::new(simd, pair[1])));
+            // The angle covers a quarter of the circle. Two bits that it leaves choose which.
+            let (sine, cosine) = small_sin_cos((uniform_of(word) - 0.5) * FRAC_PI_2);
+            let (x, y) = (bits(radius * cosine) ^ (word << 63), bits(radius * sine));
+            let swap = (word & 2).simd_eq(0);
+            *pair = [from_bits(swap.select(y, x)).pack(), from_bits(swap.select(x, y)).pack()];
+        }
+    }
+}
+
+/// The uniform draw that the top 52 bits of `word` give.
+#[inline(always)]
+fn uniform_of<S: Simd>(word: u64x8<S>) -> Lanes<S> {
+    from_bits((word >> 12) | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
 }
 
 /// The finaliser of SplitMix64: a bijection in which every bit depends on every other.
@@ -71,6 +93,12 @@ mod tests {
     use crate::special::{Side, normal_tail};
     use crate::vectorize;
 
+    fn normal_pairs(count: usize) -> Vec<[Pack; 2]> {
+        let mut pairs = vec![[[0.0; LANES]; 2]; count];
+        vectorize!(simd => LaneRng::new(simd, mix(1)).fill_normal(&mut pairs));
+        pairs
+    }
+
     #[test]
     fn turns_match_the_scalar_functions() {
         for i in -4000..4000 {
@@ -85,14 +113,21 @@ mod tests {
     }
 
     #[test]
-    fn normals_follow_their_law_and_are_uncorrelated() {
-        let mut draws = Vec::new();
-        vectorize!(simd => {
-            let mut rng = LaneRng::new(simd, mix(1));
-            for _ in 0..100_000 {
-                draws.extend(rng.normal().pack());
+    fn pairs_of_normals_point_in_every_direction_alike() {
+        const SECTORS: usize = 32;
+        let mut counts = [0.0; SECTORS];
+        for [x, y] in normal_pairs(50_000) {
+            for (x, y) in x.into_iter().zip(y) {
+                counts[((y.atan2(x) / TAU + 0.5) * SECTORS as f64) as usize] += 1.0;
             }
-        });
+        }
+        let expected = counts.iter().sum::<f64>() / SECTORS as f64;
+        assert!(counts.iter().all(|n| (n - expected).abs() < 4.5 * expected.sqrt()), "{counts:?}");
+    }
+
+    #[test]
+    fn normals_follow_their_law_and_are_uncorrelated() {
+        let draws = normal_pairs(50_000).into_flattened().into_flattened();
         let count = draws.len() as f64;
         for lag in [1, LANES, 2 * LANES] {
             let pairs = || draws.iter().zip(&draws[lag..]);

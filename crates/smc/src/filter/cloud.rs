@@ -1,5 +1,7 @@
 //! Weighted particles in memory, and sums over their weights.
 
+use std::ops::Deref;
+
 use posterity_core::ChainRng;
 use posterity_core::rand::RngExt;
 use posterity_math::simd::{Buffer, LANES, Lanes, Pack, Simd};
@@ -74,7 +76,7 @@ impl<const D: usize> Clone for Cloud<D> {
 #[inline(always)]
 pub(crate) fn load<S: Simd, const D: usize>(
     simd: S,
-    states: &[&[Pack]; D],
+    states: &[impl Deref<Target = [Pack]>; D],
     index: usize,
 ) -> [Lanes<S>; D] {
     let mut lanes = [Lanes::splat(simd, 0.0); D];

@@ -61,24 +61,24 @@ impl<M: StateSpace<D>, P: Proposal<M, D>, const D: usize> Sweep<'_, M, P, D> {
         let Block { index, mut states, ln_weights } = block;
         let Self { model, time, observation, offset, .. } = *self;
         let packs = index * BLOCK..index * BLOCK + ln_weights.len();
-        let noise = &mut BlockNoise::new(simd, mix(self.key.wrapping_add(index as u64)));
-        let mut previous =
-            self.from.states.each_ref().map(|numbers| &numbers.packs()[packs.clone()]);
+        let key = mix(self.key.wrapping_add(index as u64));
+        let noise = &mut BlockNoise::new(simd, key, packs.len());
+        let previous = self.from.states.each_ref().map(|numbers| &numbers.packs()[packs.clone()]);
         let carried = &self.from.ln_weights.packs()[packs.clone()];
-        let mut gathered;
         if let Some(ancestors) = self.ancestors {
-            gathered = [[[0.0; LANES]; BLOCK]; D];
             let ancestors = &ancestors[packs.start * LANES..packs.end * LANES];
-            for (to, from) in gathered.iter_mut().zip(&self.from.states) {
+            for (to, from) in states.iter_mut().zip(&self.from.states) {
                 let from = &**from;
                 for (value, &ancestor) in to.as_flattened_mut().iter_mut().zip(ancestors) {
                     *value = from[ancestor];
                 }
             }
-            previous = gathered.each_ref().map(|packs| &packs[..]);
         }
         for (i, (pack, &carried)) in ln_weights.iter_mut().zip(carried).enumerate() {
-            let before = load(simd, &previous, i);
+            let before = match self.ancestors {
+                Some(_) => load(simd, &states, i),
+                None => load(simd, &previous, i),
+            };
             let ln_weight = match (self.ancestors, observation) {
                 (None, _) => Lanes::new(simd, carried) + offset,
                 (Some(_), Some(y)) => -P::ln_look_ahead(model, time, before, y) + offset,
