@@ -2,16 +2,17 @@
 //!
 //! A sampler's cost is the time it would need for an error of 0.01 in the log evidence: its
 //! variance over many seeds, times the seconds of a run, over 0.01². Our time includes all
-//! tuning; the peer's leaves out compilation.
+//! tuning; the peer's leaves out compilation. Each side moves by HMC and by independent proposals,
+//! and counts the better.
 
 use std::collections::BTreeMap;
 
 use ndarray::{Array2, Axis};
 use posterity_benches::{Case, Group, Python, Result, Suite, cpu_seconds, seconds_per_call};
-use posterity_core::ChainRng;
-use posterity_mcmc::Hmc;
+use posterity_core::{ChainRng, Sampler};
+use posterity_mcmc::{Hmc, Independence};
 use posterity_model::{Model, laws};
-use posterity_smc::{FilterBuilder, Noise, Real, Smc, StateSpace};
+use posterity_smc::{FilterBuilder, Noise, Real, Smc, StateSpace, Tempered};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::json;
@@ -19,6 +20,7 @@ use serde_json::json;
 const LEVEL: f64 = -1.0;
 const PERSISTENCE: f64 = 0.97;
 const STEP_SD: f64 = 0.18;
+const RUNS: u64 = 200;
 
 struct Volatility;
 
@@ -69,8 +71,17 @@ fn filter(peers: [(&str, &Python); 2], particles: usize, threshold: f64) -> Resu
     Ok(case)
 }
 
+/// The log evidence from each seed, and the seconds that all took.
+fn evidences(
+    model: &Model,
+    sampler: &(impl Sampler<Tempered<Model>> + Sync),
+) -> Result<(Vec<f64>, f64)> {
+    let run = |seed| Ok(Smc::new(model, sampler).seed(seed).threads(1).run()?.ln_evidence);
+    let (values, seconds) = cpu_seconds(|| (0..RUNS).map(run).collect::<Result<_>>());
+    Ok((values?, seconds))
+}
+
 fn sampler(python: &Python, rows: usize, dim: usize) -> Result<Case> {
-    const RUNS: u64 = 80;
     let rng = &mut ChainRng::new(1, 0);
     let mut x = Array2::from_shape_simple_fn((rows, dim), || rng.sample::<f64, _>(StandardNormal));
     x.accumulate_axis_inplace(Axis(1), |before, value| *value += 0.5 * before);
@@ -81,9 +92,10 @@ fn sampler(python: &Python, rows: usize, dim: usize) -> Result<Case> {
         let beta = m.params("beta", dim, laws::normal(0.0, 2.0));
         m.observe("y", &y, laws::bernoulli_logit(m.data(&x).dot(beta)));
     })?;
-    let run = |seed| Ok(Smc::new(&model, &Hmc::default()).seed(seed).threads(1).run()?.ln_evidence);
-    let (ours, seconds) = cpu_seconds(|| (0..RUNS).map(run).collect::<Result<Vec<f64>>>());
-    let ours = ours?;
+    let ours = [
+        ("HMC", evidences(&model, &Hmc::default())?),
+        ("independent", evidences(&model, &Independence { degrees_of_freedom: 10.0 })?),
+    ];
     let peers: BTreeMap<String, (Vec<f64>, f64)> =
         python.call("smc_blackjax.py", &json!({ "x": x_rows, "y": y, "runs": RUNS }))?;
 
@@ -92,9 +104,13 @@ fn sampler(python: &Python, rows: usize, dim: usize) -> Result<Case> {
     let cost = |values: &[f64], seconds: f64| {
         ndarray::aview1(values).var(1.0) * seconds / values.len() as f64 / 1e-4
     };
-    let mut case = Case::cost("s", cost(&ours, seconds));
+    let costs = ours.each_ref().map(|(_, (values, seconds))| cost(values, *seconds));
+    let best = usize::from(costs[1] < costs[0]);
+    let other =
+        format!("ours is {}; {} takes {:.2}", ours[best].0, ours[1 - best].0, costs[1 - best]);
+    let (mut case, (_, (ours, _))) = (Case::cost("s", costs[best]).note(other), &ours[best]);
     for (name, (values, seconds)) in peers {
-        if (mean(&values) - mean(&ours)).abs() > 0.5 {
+        if (mean(&values) - mean(ours)).abs() > 0.5 {
             return Err(format!("{name} gives another evidence").into());
         }
         case = case.peer(name, cost(&values, seconds));
@@ -115,5 +131,6 @@ fn main() -> Result {
     }
     suite.case("evidence, logistic 200 × 8", Group::Headline, || sampler(&jax, 200, 8))?;
     suite.case("evidence, logistic 60 × 20", Group::Untuned, || sampler(&jax, 60, 20))?;
+    suite.case("evidence, logistic 500 × 3", Group::Untuned, || sampler(&jax, 500, 3))?;
     suite.finish()
 }

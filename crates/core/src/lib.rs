@@ -26,6 +26,6 @@ pub use error::{Error, Result};
 pub use gradient_check::check_gradient;
 pub use minibatch::{Anchor, Minibatch};
 pub use rng::{ChainRng, DEFAULT_SEED};
-pub use sampler::{Memory, Orbit, Sampler, Transition, Warmup};
+pub use sampler::{Memory, Orbit, Population, Sampler, Transition, Warmup};
 pub use target::{GaussianPrior, Gradient, LogDensity, Objective, Split, Target, find_start};
 pub use {ndarray, rand, serde};

@@ -37,6 +37,12 @@ pub trait Sampler<T: Target + ?Sized> {
         Ok(())
     }
 
+    /// Tunes a new state from a population that stands for the target, as an SMC sampler has, and
+    /// says whether that can take the place of warm-up. If not, the state is discarded.
+    fn learn(&self, _population: &mut Population, _state: &mut Self::State) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The number of warm-up steps for a run that does not set one.
     fn default_warmup(&self, _target: &T) -> usize {
         1000
@@ -54,6 +60,9 @@ pub trait Sampler<T: Target + ?Sized> {
         0.0
     }
 }
+
+/// Points of a real vector, each with a positive weight, for [`Sampler::learn`].
+pub type Population<'a> = dyn Iterator<Item = (&'a [f64], f64)> + 'a;
 
 /// What a sampler's state carries from one step to the next, besides caches and tuned values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

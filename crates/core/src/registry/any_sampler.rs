@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{AnyTarget, Entry, Need, Settings, entries, settings};
-use crate::{ChainRng, Error, LogDensity, Memory, Result, Sampler, Transition, Warmup};
+use crate::{ChainRng, Error, LogDensity, Memory, Population, Result, Sampler, Transition, Warmup};
 
 /// A configured sampler whose type is erased. It runs on an [`AnyTarget`] like any other sampler,
 /// and serialises as its name and settings.
@@ -89,6 +89,10 @@ impl Sampler<AnyTarget> for AnySampler {
         self.inner.adapt(target, point, state, at, rng)
     }
 
+    fn learn(&self, population: &mut Population, state: &mut AnyState) -> Result<bool> {
+        self.inner.learn(population, state)
+    }
+
     fn default_warmup(&self, target: &AnyTarget) -> usize {
         self.inner.default_warmup(target)
     }
@@ -168,6 +172,10 @@ where
         rng: &mut ChainRng,
     ) -> Result<()> {
         self.sampler.adapt(self.view(target)?, point, state.typed()?, at, rng)
+    }
+
+    fn learn(&self, population: &mut Population, state: &mut AnyState) -> Result<bool> {
+        self.sampler.learn(population, state.typed()?)
     }
 
     fn default_warmup(&self, target: &AnyTarget) -> usize {

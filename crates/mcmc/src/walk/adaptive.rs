@@ -1,5 +1,7 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, LogDensity, Result, Sampler, Transition, Warmup, check};
+use posterity_core::{
+    ChainRng, LogDensity, Population, Result, Sampler, Transition, Warmup, check,
+};
 use posterity_math::linalg::Cholesky;
 use posterity_math::sums::dot;
 use serde::{Deserialize, Serialize};
@@ -41,18 +43,31 @@ impl AdaptiveMetropolis {
 }
 
 impl AdaptiveMetropolisState {
-    fn observe(&mut self, x: &[f64]) {
-        self.weight += 1.0;
+    fn observe(&mut self, x: &[f64], weight: f64) {
+        self.weight += weight;
         let gaps = &mut self.walk.proposal;
         for ((gap, mean), x) in gaps.iter_mut().zip(&mut self.mean).zip(x) {
             *gap = x - *mean;
-            *mean += *gap / self.weight;
+            *mean += *gap * weight / self.weight;
         }
         let mut sums = self.scatter.iter_mut();
         for (i, gap) in gaps.iter().enumerate() {
-            let gap = gap * (1.0 - 1.0 / self.weight);
+            let gap = gap * weight * (1.0 - weight / self.weight);
             gaps[..=i].iter().zip(&mut sums).for_each(|(other, sum)| *sum += gap * other);
         }
+    }
+
+    /// Takes the mean and covariance of `population`, if it is large enough to show them.
+    pub(super) fn fit(&mut self, population: &mut Population) -> bool {
+        const DRAWS_A_DIMENSION: f64 = 20.0;
+        let (dim, mut squares) = (self.mean.len(), 0.0);
+        for (x, weight) in population {
+            self.observe(x, weight);
+            squares += weight * weight;
+        }
+        let covariance = |i: usize, j: usize| self.scatter[i * (i + 1) / 2 + j] / self.weight;
+        self.weight * self.weight > DRAWS_A_DIMENSION * dim as f64 * squares
+            && self.walk.shape.insert(Cholesky::default()).refactorise(dim, covariance)
     }
 
     /// Blends the draws' covariance with the one in use, which keeps it of full rank.
@@ -123,7 +138,7 @@ impl<T: LogDensity + ?Sized> Sampler<T> for AdaptiveMetropolis {
         // The last fifth tunes only the factor.
         let (first, last) = (scouting_steps(at), at.total - at.total / 5);
         if at.done > first && at.done <= last {
-            state.observe(x);
+            state.observe(x, 1.0);
             if at.done == state.next_estimate || at.done == last {
                 state.estimate();
             }

@@ -1,5 +1,7 @@
 use posterity_core::registry::{self, Entry};
-use posterity_core::{ChainRng, Error, LogDensity, Result, Sampler, Transition, Warmup, check};
+use posterity_core::{
+    ChainRng, Error, LogDensity, Population, Result, Sampler, Transition, Warmup, check,
+};
 use posterity_math::sums::dot;
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
@@ -9,8 +11,9 @@ use super::{AdaptiveMetropolis, AdaptiveMetropolisState, RandomWalkState};
 use crate::accept::Tally;
 
 /// The independence sampler, registered as `independence`. It proposes from a Student's t with the
-/// mean and covariance that a warm-up by [`AdaptiveMetropolis`] finds, and gives nearly independent
-/// draws from a target of a few dimensions that is close to normal.
+/// mean and covariance that a warm-up by [`AdaptiveMetropolis`] finds, or that an SMC sampler's
+/// particles have, and gives nearly independent draws from a target of a few dimensions that is
+/// close to normal.
 ///
 /// [`Metropolis::independent`](crate::Metropolis::independent) takes a proposal of your own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,22 +66,20 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Independence {
             return LEARNER.step(target, x, learner, rng);
         };
         let (freedom, mean) = (self.degrees_of_freedom, &learner.mean);
-        let ln_proposal =
-            |z: &[f64]| -0.5 * (freedom + z.len() as f64) * (freedom + dot(z, z)).ln();
         proposal.iter_mut().zip(x.iter().zip(mean)).for_each(|(gap, (x, mean))| *gap = x - mean);
-        shape.whiten(proposal);
-        let back = ln_proposal(proposal);
+        let back = freedom + shape.whiten(proposal);
 
         let chi_squared = ChiSquared::new(freedom).map_err(|e| Error::Invalid(e.to_string()))?;
         let stretch = (freedom / rng.sample(chi_squared)).sqrt();
         proposal.fill_with(|| stretch * rng.sample::<f64, _>(StandardNormal));
-        let forth = ln_proposal(proposal);
+        let forth = freedom + dot(proposal, proposal);
+        let correction = 0.5 * (freedom + x.len() as f64) * (forth / back).ln();
         shape.colour(proposal);
         proposal.iter_mut().zip(mean).for_each(|(x, mean)| *x += mean);
 
         let mut tally = Tally::default();
         let proposed = tally.screen(target.ln_density(proposal)?);
-        if tally.decide(proposed - *ln_density + back - forth, rng).0 {
+        if tally.decide(proposed - *ln_density + correction, rng).0 {
             x.copy_from_slice(proposal);
             *ln_density = proposed;
         }
@@ -99,6 +100,11 @@ impl<T: LogDensity + ?Sized> Sampler<T> for Independence {
     ) -> Result<()> {
         state.is_fitted = at.done == at.total;
         LEARNER.adapt(target, x, &mut state.learner, at, rng)
+    }
+
+    fn learn(&self, population: &mut Population, state: &mut Self::State) -> Result<bool> {
+        state.is_fitted = state.learner.fit(population);
+        Ok(state.is_fitted)
     }
 
     fn default_warmup(&self, target: &T) -> usize {

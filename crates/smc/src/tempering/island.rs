@@ -133,3 +133,19 @@ impl<T: Split> Island<T> {
         }
     }
 }
+
+/// The particles of `islands` that have any weight at `power`, with that weight.
+pub(super) fn weighted<'a, T: Split + 'a>(
+    islands: impl Iterator<Item = &'a Island<T>> + Clone,
+    power: f64,
+) -> impl Iterator<Item = (&'a [f64], f64)> {
+    let particles = islands.filter(|island| island.is_alive()).flat_map(move |island| {
+        let ln_weights =
+            island.ln_likelihoods.iter().map(move |ln| ln * (power - island.target.power));
+        island.points.chunks(island.target.dim()).zip(ln_weights)
+    });
+    let top = particles.clone().fold(f64::MIN, |top, (_, ln_weight)| top.max(ln_weight));
+    particles
+        .map(move |(x, ln_weight)| (x, (ln_weight - top).exp()))
+        .filter(|(_, weight)| *weight > 0.0)
+}

@@ -21,8 +21,8 @@ const MOST_STAGES: usize = 10_000;
 /// An SMC sampler: particles go from the prior to the posterior as the likelihood's power rises,
 /// and their weights give the evidence. Any sampler can move them.
 ///
-/// At each stage the power rises as far as keeps half the effective sample size, and one chain
-/// tunes the sampler. The particles live on islands that share this schedule and tuning and nothing
+/// At each stage the power rises as far as keeps half the effective sample size, and the sampler is
+/// tuned. The particles live on islands that share this schedule and tuning and nothing
 /// else, so the spread between islands measures the error, however slowly the sampler mixes. By
 /// default it is waste-free (Dau and Chopin, 2022): few particles are resampled, and every point of
 /// the chains from them is kept.
@@ -134,7 +134,8 @@ where
         Self { resampling, ..self }
     }
 
-    /// The steps of warm-up at each stage, in place of the sampler's own choice.
+    /// The steps of warm-up at each stage, in place of the sampler's own choice, which may be to
+    /// learn from the particles.
     pub fn warmup(self, steps: usize) -> Self {
         Self { warmup: Some(steps), ..self }
     }
@@ -184,13 +185,15 @@ where
                 return Err(Error::Numerical(message));
             }
             let (start, ess_share) = self.raise(&mut pilot, &islands, &mut rng)?;
-            let tuned = Error::catch_panic(|| self.tune(&mut pilot, start, &mut total, &mut rng))?;
+            let tuned = Error::catch_panic(|| {
+                self.tune(&mut pilot, &islands, start, &mut total, &mut rng)
+            })?;
             let (sampler, cancel, power) = (self.sampler, &self.cancel, pilot.power);
-            let tallies = map_on_threads(islands.iter_mut(), threads, |island| {
+            let tallies = map_on_threads(islands.iter_mut().enumerate(), threads, |(i, island)| {
                 if cancel.is_cancelled() {
                     return Err(Error::Cancelled);
                 }
-                let state = ciborium::from_reader(&tuned[..]).map_err(uncopied)?;
+                let state = ciborium::from_reader(&tuned[i % 2][..]).map_err(uncopied)?;
                 Error::catch_panic(|| island.advance(power, (sampler, state), moves))
             });
             let mut tally = Tally::default();
@@ -257,14 +260,29 @@ where
         Ok((points[Resampling::Multinomial.draw(&values, 1, rng)?[0]].to_vec(), ess_share))
     }
 
-    /// The sampler's state after a warm-up from `x`, serialised: that is how a state is copied.
+    /// The sampler's state for the even islands and for the odd, serialised: that is how a state is
+    /// copied. Each half learns from the other's particles, since a move that is fitted to the
+    /// particles that it moves biases the evidence.
     fn tune(
         &self,
         pilot: &mut Tempered<T>,
+        islands: &[Island<T>],
         mut x: Vec<f64>,
         tally: &mut Tally,
         rng: &mut ChainRng,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<[Vec<u8>; 2]> {
+        let mut learn_from = |first: usize| -> Result<Option<Vec<u8>>> {
+            let mut population = island::weighted(islands[first..].iter().step_by(2), pilot.power);
+            let mut state = self.sampler.start(pilot, &x, rng)?;
+            self.sampler.learn(&mut population, &mut state)?.then(|| copy(&state)).transpose()
+        };
+        if self.warmup.is_none()
+            && let Some(even) = learn_from(1)?
+            && let Some(odd) = learn_from(0)?
+        {
+            return Ok([even, odd]);
+        }
+
         let total = self.warmup.unwrap_or_else(|| self.sampler.default_warmup(pilot));
         let mut state = self.sampler.start(pilot, &x, rng)?;
         for done in 1..=total {
@@ -274,10 +292,14 @@ where
             tally.note(&self.sampler.step(pilot, &mut x, &mut state, rng)?);
             self.sampler.adapt(pilot, &mut x, &mut state, Warmup { done, total }, rng)?;
         }
-        let mut bytes = Vec::new();
-        ciborium::into_writer(&state, &mut bytes).map_err(uncopied)?;
-        Ok(bytes)
+        Ok([copy(&state)?, copy(&state)?])
     }
+}
+
+fn copy(state: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(state, &mut bytes).map_err(uncopied)?;
+    Ok(bytes)
 }
 
 fn uncopied(error: impl std::fmt::Display) -> Error {

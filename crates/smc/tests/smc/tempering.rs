@@ -2,7 +2,7 @@ use std::assert_matches;
 
 use posterity_core::{Error, Sampler};
 use posterity_diagnostics::{Summary, Verdict};
-use posterity_mcmc::{AdaptiveMetropolis, Ensemble, Hmc, Nuts, RandomWalk, Slice};
+use posterity_mcmc::{AdaptiveMetropolis, Ensemble, Hmc, Independence, Nuts, RandomWalk, Slice};
 use posterity_model::laws::*;
 use posterity_model::{Model, Real};
 use posterity_runner::Cancel;
@@ -57,6 +57,24 @@ fn every_kind_of_move_survives_a_weak_prior_in_any_unit() {
     check(Hmc::default(), 1e6);
     check(AdaptiveMetropolis::default(), 1e3);
     check(Slice::default(), 1e-3);
+    check(Independence::default(), 1e-9);
+}
+
+#[test]
+fn proposals_are_learnt_from_the_weighted_particles_or_else_by_warm_up() {
+    let model = Model::build(|m| {
+        let theta = m.params("theta", 2, normal(1e6, 10.0));
+        m.observe("y", 1.0, normal(theta.at(0) - theta.at(1), 0.1));
+    });
+    let (model, sampler) = (model.unwrap(), Independence { degrees_of_freedom: 1000.0 });
+    let exact = ln_normal(1.0, 200.01f64.sqrt());
+    // Every stage is normal, so its own mean and covariance are almost always accepted.
+    let fit = Smc::new(&model, &sampler).run().unwrap();
+    assert!(fit.stages.iter().all(|stage| stage.acceptance.unwrap() > 0.9), "{:?}", fit.stages);
+    assert_near(fit.ln_evidence, exact, 4.0 * fit.ln_evidence_se);
+    // Two particles show no covariance.
+    let few = Smc::new(&model, &sampler).particles(4).islands(2).chain_length(1).run().unwrap();
+    assert!(few.stages.iter().all(|stage| stage.acceptance.unwrap() > 0.5), "{:?}", few.stages);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod autoregression;
 
 use autoregression::{Autoregression, MODEL, SERIES};
 use posterity_core::{ChainRng, Density, LogDensity, OnBlock, Result};
-use posterity_mcmc::{Hmc, RandomWalk};
+use posterity_mcmc::{Hmc, Independence, RandomWalk};
 use posterity_model::{Model, laws};
 use posterity_smc::*;
 use posterity_validate::{Checks, Method, enrol};
@@ -100,15 +100,18 @@ fn tempering(checks: &mut Checks) {
     /// The two-sided 95% and 50% points of Student's t with 15 degrees of freedom.
     const POINTS: [f64; 2] = [2.131_45, 0.691_20];
     const Y: [f64; 2] = [3.0, -1.0];
-    let model = Model::build(|m| {
-        let theta = m.params("theta", 2, laws::normal(0.0, 3.0));
-        m.observe("y", Y, laws::normal(theta, 0.8));
-    });
-    let model = model.expect("a valid model");
+    let normal_means = |copies: usize| {
+        let model = Model::build(|m| {
+            let theta = m.params("theta", 2 * copies, laws::normal(0.0, 3.0));
+            m.observe("y", Y.repeat(copies), laws::normal(theta, 0.8));
+        });
+        model.expect("a valid model")
+    };
+    let model = normal_means(1);
     let exact: f64 = Y.iter().map(|&y| ln_normal(y, 3f64.hypot(0.8))).sum();
     let expected = [("the evidence", 1.0), ("95% coverage", 0.95), ("50% coverage", 0.5)];
     let score = move |fit: SmcFit, values: &mut [f64]| {
-        let error = fit.ln_evidence - exact;
+        let error = fit.ln_evidence - exact * (fit.draws.columns().len() / Y.len()) as f64;
         let [wide, narrow] = POINTS.map(|t| f64::from(error.abs() < t * fit.ln_evidence_se));
         values.copy_from_slice(&[error.exp(), wide, narrow]);
     };
@@ -116,6 +119,12 @@ fn tempering(checks: &mut Checks) {
     checks.means("waste-free, random walk", expected, 1280, move |rng, values| {
         let sampler = RandomWalk::default();
         let smc = Smc::new(&own, &sampler).particles(3200).warmup(100).threads(1);
+        smc.seed(rng.next_u64()).run().map(|fit| score(fit, values))
+    });
+    let wide = normal_means(5);
+    checks.means("waste-free, learnt proposals", expected, 320, move |rng, values| {
+        let sampler = Independence::default();
+        let smc = Smc::new(&wide, &sampler).particles(3200).threads(1);
         smc.seed(rng.next_u64()).run().map(|fit| score(fit, values))
     });
     checks.means("standard, HMC", expected, 640, move |rng, values| {
