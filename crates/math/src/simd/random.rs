@@ -53,9 +53,11 @@ impl<S: Simd> LaneRng<S> {
     pub fn fill_normal(&mut self, pairs: &mut [[Pack; 2]]) {
         // Three short loops, because the processor overlaps little of one long one.
         let simd = self.state[0].simd;
+        let mut in_registers = self.clone();
         for pack in pairs.as_flattened_mut() {
-            *pack = from_bits(self.word()).pack();
+            *pack = from_bits(in_registers.word()).pack();
         }
+        *self = in_registers;
         for [radius, _] in pairs.iter_mut() {
             let uniform = uniform_of(bits(Lanes::new(simd, *radius)));
             *radius = (ordinary_ln(uniform, uniform.constant(0.0)) * -2.0).sqrt().pack();

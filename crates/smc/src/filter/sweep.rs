@@ -74,6 +74,7 @@ impl<M: StateSpace<D>, P: Proposal<M, D>, const D: usize> Sweep<'_, M, P, D> {
                 }
             }
         }
+        let mut sum = Lanes::splat(simd, 0.0);
         for (i, (pack, &carried)) in ln_weights.iter_mut().zip(carried).enumerate() {
             let before = match self.ancestors {
                 Some(_) => load(simd, &states, i),
@@ -89,13 +90,17 @@ impl<M: StateSpace<D>, P: Proposal<M, D>, const D: usize> Sweep<'_, M, P, D> {
                 Some(y) => P::advance(model, time, before, y, noise),
                 None => (follow_dynamics(model, time, before, noise), Lanes::splat(simd, 0.0)),
             };
-            let mut ln_weight = reweighted(ln_weight, change);
             for (packs, number) in states.iter_mut().zip(state) {
-                packs[i] = number.pack();
-                // A state that is not finite must not keep a weight unnoticed.
-                ln_weight = reweighted(ln_weight, number * 0.0);
+                (packs[i], sum) = (number.pack(), sum + number);
             }
-            *pack = ln_weight.pack();
+            *pack = reweighted(ln_weight, change).pack();
+        }
+        // A state that is not finite must not keep a weight unnoticed.
+        let is_finite = sum.all_within(f64::MIN, f64::MAX);
+        for packs in states.iter().filter(|_| !is_finite) {
+            for (pack, &number) in ln_weights.iter_mut().zip(&**packs) {
+                *pack = reweighted(Lanes::new(simd, *pack), Lanes::new(simd, number) * 0.0).pack();
+            }
         }
         let filled = self.from.len() - (packs.end - 1) * LANES;
         if let Some(last) = ln_weights.last_mut().filter(|_| filled < LANES) {

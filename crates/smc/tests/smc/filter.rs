@@ -101,6 +101,35 @@ fn an_inexplicable_observation_names_its_step_and_changes_nothing() {
     assert_near(filter.mean()[0], 0.9, 4.0 * (0.63f64 / 2000.0).sqrt());
 }
 
+/// Half the particles get a second number that is NaN, and an observation of `true` rules them out.
+struct HalfLost;
+
+impl StateSpace<2> for HalfLost {
+    type Observation = bool;
+
+    fn initial<T: Real>(&self, noise: &mut impl Noise<T>) -> [T; 2] {
+        let x = noise.normal();
+        [x, x.sqrt()]
+    }
+
+    fn transition<T: Real>(&self, _: usize, state: [T; 2], _: &mut impl Noise<T>) -> [T; 2] {
+        state
+    }
+
+    fn ln_observation<T: Real>(&self, _: usize, [x, _]: [T; 2], &is_positive: &bool) -> T {
+        let otherwise = if is_positive { f64::NEG_INFINITY } else { 0.0 };
+        x.if_positive(x.constant(0.0), x.constant(otherwise))
+    }
+}
+
+#[test]
+fn a_state_that_is_not_finite_is_an_error_only_if_it_has_weight() {
+    let mut filter = FilterBuilder::new(10_000).bootstrap(HalfLost).unwrap();
+    let message = filter.observe(&false).unwrap_err().to_string();
+    assert!(message.contains("NaN or infinite at time step 1"), "{message}");
+    assert_near(filter.observe(&true).unwrap(), 0.5f64.ln(), 0.04);
+}
+
 #[test]
 fn a_far_observation_does_not_underflow() {
     let mut filter = FilterBuilder::new(1000).guided(MODEL).unwrap();
