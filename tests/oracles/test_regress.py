@@ -140,7 +140,8 @@ def test_the_same_priors_give_the_posterior_of_stan(
     if family == "poisson":
         data["shift"], fixed = np.log(frame.Holders), f"{fixed} + offset(log(Holders))"
     number = FAMILIES.index(family) + 1
-    settings = "num_samples=2500 adapt delta=0.95"
+    # With longer steps Stan diverges in the upper tail of a group sd, and understates its spread.
+    settings = f"num_samples=2500 adapt delta={0.999 if by else 0.95}"
     _, theirs = stan(settings, family=number, rate=1 / scale, concentration=2, **data)
     options = [part for prior in priors for part in ("--prior", prior)]
     formula = f"{response} ~ {fixed}"
