@@ -12,7 +12,7 @@
 
 use std::hint::select_unpredictable;
 
-use posterity_core::rand::{Rng, RngExt};
+use posterity_core::rand::Rng;
 use posterity_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -72,13 +72,7 @@ impl Resampling {
         let (weights, count) = (&weights[..=last], chosen.len());
         let (scale, mut reached) = (count as f64 / total, 0.0);
         match self {
-            Self::Systematic => {
-                reached = rng.random();
-                spread(weights, chosen, |weight| {
-                    reached += weight * scale;
-                    reached as i64 as usize
-                });
-            }
+            Self::Systematic => systematic(weights, scale, chosen, rng.next_u64()),
             Self::Stratified => {
                 uniforms(count + 1, scratch, rng);
                 spread(weights, chosen, |weight| {
@@ -107,16 +101,46 @@ impl Resampling {
     }
 }
 
+/// Systematic resampling, where `scale` turns a weight into its expected count.
+fn systematic(weights: &[f64], scale: f64, chosen: &mut [usize], word: u64) {
+    // The running sum is in fixed point, which is quicker to add and to truncate. Adding `rounder`
+    // to a count leaves it in the low bits, to about the last place of a sum of floats.
+    vectorize!(_simd => {
+        let whole_bits = (2 * chosen.len()).next_power_of_two().ilog2();
+        let (rounder, places) = ((1u64 << whole_bits) as f64, 52 - whole_bits);
+        let mut reached = word >> (64 - places);
+        spread(weights, chosen, #[inline(always)] move |weight| {
+            let expected = (weight * scale + rounder).to_bits().wrapping_sub(rounder.to_bits());
+            reached = reached.wrapping_add(expected);
+            (reached >> places) as usize
+        });
+    });
+}
+
 /// Gives each index its run of `chosen`. `end` takes each weight in turn and says where its run
 /// ends. Marking the starts and then carrying them on needs no unpredictable branch.
 #[inline(always)]
 fn spread(weights: &[f64], chosen: &mut [usize], mut end: impl FnMut(f64) -> usize) {
     chosen.fill(0);
     let mut start = 0;
-    for (index, &weight) in weights.iter().enumerate() {
-        let Some(mark) = chosen.get_mut(start) else { break };
-        *mark = index;
-        start = end(weight);
+    let mut mark = |index: usize, end: usize| {
+        if let Some(first) = chosen.get_mut(std::mem::replace(&mut start, end)) {
+            *first = index;
+        }
+    };
+    // By packs, so that the arithmetic of `end` can be done on vectors.
+    let (packs, rest) = weights.as_chunks::<LANES>();
+    for (first, pack) in (0..).step_by(LANES).zip(packs) {
+        let mut ends = [0; LANES];
+        for (to, &weight) in ends.iter_mut().zip(pack) {
+            *to = end(weight);
+        }
+        for (lane, end) in ends.into_iter().enumerate() {
+            mark(first + lane, end);
+        }
+    }
+    for (index, &weight) in (packs.len() * LANES..).zip(rest) {
+        mark(index, end(weight));
     }
     let mut latest = 0;
     for index in chosen {
@@ -157,7 +181,7 @@ fn sorted_uniforms(count: usize, values: &mut Vec<f64>, rng: &mut impl Rng) {
 mod tests {
 
     use posterity_core::ChainRng;
-    use posterity_core::rand::TryRng;
+    use posterity_core::rand::{RngExt, TryRng};
 
     use super::*;
 
@@ -188,6 +212,23 @@ mod tests {
                 weights[empty] = 0.0;
                 scheme.fill(&weights, 1.0, &mut chosen, &mut Vec::new(), &mut Constant(word));
                 assert!(chosen.iter().all(|&i| i != empty && i < 11), "{scheme:?} {chosen:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn systematic_counts_are_the_expected_ones_rounded_either_way() {
+        let rng = &mut ChainRng::new(1, 0);
+        for (length, count) in [(1, 1), (8, 64), (9, 3), (64, 63), (1001, 1024), (70_001, 300_000)]
+        {
+            let weights: Vec<f64> = (0..length).map(|_| rng.random::<f64>().powi(9)).collect();
+            let (total, mut chosen) = (weights.iter().sum(), vec![0; count]);
+            Resampling::Systematic.fill(&weights, total, &mut chosen, &mut Vec::new(), rng);
+            let mut expected = 0.0;
+            for (index, weight) in weights.iter().enumerate() {
+                expected += weight / total * count as f64;
+                let drawn = chosen.partition_point(|&i| i <= index);
+                assert!((drawn as f64 - expected).abs() < 1.0, "{index} of {length}");
             }
         }
     }

@@ -95,8 +95,7 @@ pub fn ln_normal<T: Real>(error: T, sd: f64) -> T {
     (error * sd.recip()).square() * -0.5 - (sd.ln() + LN_SQRT_2PI)
 }
 
-/// The most pairs of packs of normals that are drawn at a time. One draw is a long chain of
-/// dependent instructions, and only a tight loop lets the processor overlap several.
+/// The most packs of normals that are drawn at a time, in loops that keep their registers.
 const BATCH: usize = 16;
 
 /// The noise of one block of particles.
@@ -105,7 +104,7 @@ pub(crate) struct BlockNoise<S: Simd> {
     key: u64,
     lanes: LaneRng<S>,
     scalar: Option<ChainRng>,
-    normals: [[Pack; 2]; BATCH],
+    normals: [Pack; BATCH],
     batch: usize,
     left: usize,
 }
@@ -114,8 +113,8 @@ impl<S: Simd> BlockNoise<S> {
     /// The noise of a block of `packs`, at least one.
     #[inline(always)]
     pub fn new(simd: S, key: u64, packs: usize) -> Self {
-        let (lanes, normals) = (LaneRng::new(simd, key), [[[0.0; LANES]; 2]; BATCH]);
-        let batch = packs.div_ceil(2).min(BATCH);
+        let (lanes, normals) = (LaneRng::new(simd, key), [[0.0; LANES]; BATCH]);
+        let batch = packs.min(BATCH);
         Self { simd, key, lanes, scalar: None, normals, batch, left: 0 }
     }
 }
@@ -125,10 +124,10 @@ impl<S: Simd> Noise<Lanes<S>> for BlockNoise<S> {
     fn normal(&mut self) -> Lanes<S> {
         if self.left == 0 {
             self.lanes.fill_normal(&mut self.normals[..self.batch]);
-            self.left = 2 * self.batch;
+            self.left = self.batch;
         }
         self.left -= 1;
-        Lanes::new(self.simd, self.normals.as_flattened()[self.left])
+        Lanes::new(self.simd, self.normals[self.left])
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! `exp` and `ln` on lanes, to within two units in the last place, and the sine and cosine.
 //!
-//! Each has a short path for ordinary arguments. Zeros, infinities, NaN and subnormals take a
+//! The first two have a short path for ordinary arguments. Zeros, infinities, NaN and subnormals take a
 //! second path, which gives ordinary lanes the same bits, so no result depends on its neighbours.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
@@ -24,7 +24,7 @@ pub(super) fn lane_by_lane(pack: Pack, function: fn(f64) -> f64) -> Pack {
 }
 
 #[inline(always)]
-pub(super) fn bits<S: Simd>(x: Lanes<S>) -> u64x8<S> {
+fn bits<S: Simd>(x: Lanes<S>) -> u64x8<S> {
     x.0.bitcast()
 }
 
@@ -50,14 +50,43 @@ pub(super) fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     const ORDINARY: f64 = 708.0;
     let ordinary = x.0.abs().simd_le(ORDINARY);
     if ordinary.all_true() {
-        let (fraction, rounded) = exp_parts(x);
-        return from_bits(bits(fraction) + (bits(rounded) << MANTISSA_BITS));
+        let (r, rounded) = reduce(x);
+        return from_bits(bits(small_exp_m1(r) + 1.0) + (bits(rounded) << MANTISSA_BITS));
     }
     // Scaling in two halves reaches subnormals and overflow by plain multiplication.
     let clamped = x.0.abs().simd_gt(800.0).select(x.constant(800.0).0.copysign(x.0), x.0);
-    let (fraction, rounded) = exp_parts(Lanes(clamped));
+    let (r, rounded) = reduce(Lanes(clamped));
     let half = (rounded - ROUNDER) * 0.5 + ROUNDER;
-    fraction * power_of_two(half) * power_of_two(rounded - (half - ROUNDER))
+    (small_exp_m1(r) + 1.0) * power_of_two(half) * power_of_two(rounded - (half - ROUNDER))
+}
+
+/// Gives `each` the index of a pack of `ln_weights` and its `e^(ln_weight - top)`, in order. No
+/// log weight may exceed `top`. A weight below e⁻⁷⁰⁹ is 0, and costs no more than any other.
+#[inline(always)]
+pub fn for_each_weight<S: Simd>(
+    simd: S,
+    ln_weights: &[Pack],
+    top: f64,
+    mut each: impl FnMut(usize, Lanes<S>),
+) {
+    let Some((&first, rest)) = ln_weights.split_first() else { return };
+    // Each pack is begun a turn early, because the processor overlaps little of one long chain.
+    let (mut r, mut scale) = begin_weight(Lanes::new(simd, first) - top);
+    for (index, &pack) in rest.iter().enumerate() {
+        let next = begin_weight(Lanes::new(simd, pack) - top);
+        each(index, small_exp_m1(r).times_plus(scale, scale));
+        (r, scale) = next;
+    }
+    each(rest.len(), small_exp_m1(r).times_plus(scale, scale));
+}
+
+/// `r` and `2^n`, as in [`reduce`].
+#[inline(always)]
+fn begin_weight<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    // Here n is -1023, whose power has the bits of 0.
+    const VANISHED: f64 = -709.0;
+    let (r, rounded) = reduce(Lanes(x.0.simd_lt(VANISHED).select(x.constant(VANISHED).0, x.0)));
+    (r, power_of_two(rounded))
 }
 
 #[inline(always)]
@@ -65,9 +94,17 @@ fn power_of_two<S: Simd>(rounded: Lanes<S>) -> Lanes<S> {
     from_bits((bits(rounded) << MANTISSA_BITS) + 1f64.to_bits())
 }
 
-/// `e^r` and `n + ROUNDER`, where `x = n ln 2 + r` and `|r| ≤ ln 2 / 2`.
+/// `r` and `n + ROUNDER`, where `x = n ln 2 + r` and `|r| ≤ ln 2 / 2`.
 #[inline(always)]
-fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+fn reduce<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let rounded = x.times_plus(x.constant(LOG2_E), x.constant(ROUNDER));
+    let n = rounded - ROUNDER;
+    (n.times_plus(x.constant(-LN_2_LOW), n.times_plus(x.constant(-LN_2_HIGH), x)), rounded)
+}
+
+/// `e^r - 1`, where `|r| ≤ ln 2 / 2`.
+#[inline(always)]
+fn small_exp_m1<S: Simd>(r: Lanes<S>) -> Lanes<S> {
     // A Chebyshev fit of (e^r - 1 - r) / r².
     const COEFFICIENTS: [f64; 10] = [
         2.510038549551032e-08,
@@ -81,10 +118,7 @@ fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         0.16666666666666669,
         0.5000000000000001,
     ];
-    let rounded = x.times_plus(x.constant(LOG2_E), x.constant(ROUNDER));
-    let n = rounded - ROUNDER;
-    let r = n.times_plus(x.constant(-LN_2_LOW), n.times_plus(x.constant(-LN_2_HIGH), x));
-    (polynomial(r, &COEFFICIENTS).times_plus(r * r, r) + 1.0, rounded)
+    polynomial(r, &COEFFICIENTS).times_plus(r * r, r)
 }
 
 #[inline(always)]
@@ -98,7 +132,7 @@ pub(super) fn mantissa_and_exponent<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>
 
 /// `ln x + correction` for a positive normal `x`.
 #[inline(always)]
-pub(super) fn ordinary_ln<S: Simd>(x: Lanes<S>, correction: Lanes<S>) -> Lanes<S> {
+fn ordinary_ln<S: Simd>(x: Lanes<S>, correction: Lanes<S>) -> Lanes<S> {
     // With s = f / (2 + f), ln(1 + f) = 2 artanh s = f - s (f - s² P(s²)); P is a Chebyshev fit.
     const COEFFICIENTS: [f64; 7] = [
         0.14616449685043406,
@@ -146,7 +180,7 @@ pub(super) fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
 
 /// The sine and cosine of an angle of at most π/4 either way, to within 10⁻¹⁵.
 #[inline(always)]
-pub(super) fn small_sin_cos<S: Simd>(angle: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+fn small_sin_cos<S: Simd>(angle: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     // The Taylor series of sin x / x, in x².
     const COEFFICIENTS: [f64; 8] = {
         let (mut terms, mut k) = ([1.0; 8], 1);
@@ -172,4 +206,55 @@ pub(super) fn sin_cos_of_turns<S: Simd>(turns: Lanes<S>) -> (Lanes<S>, Lanes<S>)
         from_bits(bits(Lanes(sine)) ^ ((quarters & 2) << 62)),
         from_bits(bits(Lanes(cosine)) ^ (((quarters + 1) & 2) << 62)),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use super::*;
+    use crate::simd::{Buffer, LANES};
+    use crate::vectorize;
+
+    #[test]
+    fn turns_match_the_scalar_functions() {
+        for i in -4000..4000 {
+            let turns = f64::from(i) / 1024.0 + 1e-4 * f64::from(i % 3);
+            let (sine, cosine) = vectorize!(simd => {
+                let (sine, cosine) = Lanes::splat(simd, turns).sin_cos_of_turns();
+                (sine.pack()[0], cosine.pack()[0])
+            });
+            let exact = (TAU * (turns - turns.round())).sin_cos();
+            assert!((sine - exact.0).abs() < 1e-15 && (cosine - exact.1).abs() < 1e-15, "{turns}");
+        }
+    }
+
+    fn weights(ln_weights: &[f64], top: f64) -> Vec<f64> {
+        let (ln_weights, mut weights) = (Buffer::from(ln_weights), Vec::new());
+        vectorize!(simd => for_each_weight(simd, ln_weights.packs(), top, |index, weight| {
+            assert_eq!(index * LANES, weights.len());
+            weights.extend(weight.pack());
+        }));
+        weights.truncate(ln_weights.len());
+        weights
+    }
+
+    #[test]
+    fn weights_match_the_scalar_exp() {
+        for count in [0, 1, LANES + 1, 10_000] {
+            let ln_weights: Vec<f64> = (0..count).map(|i| 3.0 - 0.07 * i as f64).collect();
+            let weights = weights(&ln_weights, 3.0);
+            assert_eq!(weights.len(), count);
+            for (weight, ln_weight) in weights.into_iter().zip(ln_weights) {
+                let exact = (ln_weight - 3.0).exp();
+                assert!((weight - exact).abs() <= 2.0 * f64::EPSILON * exact, "{ln_weight}");
+            }
+        }
+    }
+
+    #[test]
+    fn vanished_weights_are_zero_and_nan_is_kept() {
+        assert_eq!(weights(&[0.0, -709.0, -1e6, f64::NEG_INFINITY], 0.0), [1.0, 0.0, 0.0, 0.0]);
+        assert!(weights(&[f64::NAN, f64::from_bits(u64::MAX)], 0.0).iter().all(|w| w.is_nan()));
+    }
 }

@@ -9,8 +9,10 @@ mod elementary;
 mod lanes;
 mod matrix;
 mod random;
+mod ziggurat;
 
 pub use buffer::Buffer;
+pub use elementary::for_each_weight;
 pub use fearless_simd::Simd;
 #[doc(hidden)]
 pub use fearless_simd::{Level, dispatch};

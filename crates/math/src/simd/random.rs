@@ -1,26 +1,26 @@
-use std::f64::consts::FRAC_PI_2;
-
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
-use super::elementary::{bits, from_bits, ordinary_ln, small_sin_cos};
+use super::elementary::from_bits;
+use super::ziggurat::ZIGGURAT;
 use super::{LANES, Lanes, Pack};
-use crate::Real;
 
 /// Eight xoshiro256++ generators side by side. Making one costs about as much as a few draws, so a
 /// block of work can have its own, keyed by one word of an ordinary generator.
 #[derive(Clone, Debug)]
 pub struct LaneRng<S: Simd> {
     state: [u64x8<S>; 4],
+    /// For the few normal draws that take more than one word.
+    spare: SplitMix,
 }
 
 impl<S: Simd> LaneRng<S> {
     /// The generators of `key`, which SplitMix64 expands. The key should itself be random.
     #[inline(always)]
     pub fn new(simd: S, key: u64) -> Self {
-        let mut words = [[0; LANES]; 4];
-        for (index, word) in (1u64..).zip(words.as_flattened_mut()) {
-            *word = mix(key.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        let (mut spare, mut words) = (SplitMix(key), [[0; LANES]; 4]);
+        for word in words.as_flattened_mut() {
+            *word = spare.word();
         }
         let [a, b, c, d] = words;
         let state = [
@@ -29,7 +29,7 @@ impl<S: Simd> LaneRng<S> {
             u64x8::load_array(simd, c),
             u64x8::load_array(simd, d),
         ];
-        Self { state }
+        Self { state, spare }
     }
 
     #[inline(always)]
@@ -45,38 +45,42 @@ impl<S: Simd> LaneRng<S> {
     /// Uniform draws strictly between 0 and 1, on a grid of 2⁵² points.
     #[inline(always)]
     pub fn uniform(&mut self) -> Lanes<S> {
-        uniform_of(self.word())
+        from_bits((self.word() >> 12) | 1f64.to_bits()) - BELOW_ONE
     }
 
-    /// Fills `pairs` with standard normal draws, by the Box-Muller transform.
+    /// Fills `packs` with standard normal draws.
     #[inline(always)]
-    pub fn fill_normal(&mut self, pairs: &mut [[Pack; 2]]) {
-        // Three short loops, because the processor overlaps little of one long one.
-        let simd = self.state[0].simd;
+    pub fn fill_normal(&mut self, packs: &mut [Pack]) {
+        let (simd, ziggurat) = (self.state[0].simd, &*ZIGGURAT);
+        // Two loops, so that no call in the second moves the generator out of its registers.
         let mut in_registers = self.clone();
-        for pack in pairs.as_flattened_mut() {
+        for pack in &mut *packs {
             *pack = from_bits(in_registers.word()).pack();
         }
         *self = in_registers;
-        for [radius, _] in pairs.iter_mut() {
-            let uniform = uniform_of(bits(Lanes::new(simd, *radius)));
-            *radius = (ordinary_ln(uniform, uniform.constant(0.0)) * -2.0).sqrt().pack();
-        }
-        for pair in pairs {
-            let (radius, word) = (Lanes::new(simd, pair[0]), bits(Lanes::new(simd, pair[1])));
-            // The angle covers a quarter of the circle. Two bits that it leaves choose which.
-            let (sine, cosine) = small_sin_cos((uniform_of(word) - 0.5) * FRAC_PI_2);
-            let (x, y) = (bits(radius * cosine) ^ (word << 63), bits(radius * sine));
-            let swap = (word & 2).simd_eq(0);
-            *pair = [from_bits(swap.select(y, x)).pack(), from_bits(swap.select(x, y)).pack()];
+        for pack in packs {
+            ziggurat.words_to_normals(simd, pack, &mut self.spare);
         }
     }
 }
 
-/// The uniform draw that the top 52 bits of `word` give.
-#[inline(always)]
-fn uniform_of<S: Simd>(word: u64x8<S>) -> Lanes<S> {
-    from_bits((word >> 12) | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
+/// Taken from a number in [1, 2), it leaves one strictly between 0 and 1.
+const BELOW_ONE: f64 = 1.0 - f64::EPSILON / 2.0;
+
+/// The generator SplitMix64.
+#[derive(Clone, Debug)]
+pub(super) struct SplitMix(pub u64);
+
+impl SplitMix {
+    #[inline(always)]
+    pub fn word(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        mix(self.0)
+    }
+
+    pub fn uniform(&mut self) -> f64 {
+        f64::from_bits((self.word() >> 12) | 1f64.to_bits()) - BELOW_ONE
+    }
 }
 
 /// The finaliser of SplitMix64: a bijection in which every bit depends on every other.
@@ -89,59 +93,47 @@ pub fn mix(word: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::f64::consts::TAU;
-
     use super::*;
     use crate::special::{Side, normal_tail};
     use crate::vectorize;
 
-    fn normal_pairs(count: usize) -> Vec<[Pack; 2]> {
-        let mut pairs = vec![[[0.0; LANES]; 2]; count];
-        vectorize!(simd => LaneRng::new(simd, mix(1)).fill_normal(&mut pairs));
-        pairs
+    fn normals(key: u64, packs: usize) -> Vec<f64> {
+        let mut packs = vec![[0.0; LANES]; packs];
+        vectorize!(simd => LaneRng::new(simd, mix(key)).fill_normal(&mut packs));
+        packs.into_flattened()
     }
 
+    /// Only one draw in 250 is settled by rejection, so a fault there takes many draws to show.
     #[test]
-    fn turns_match_the_scalar_functions() {
-        for i in -4000..4000 {
-            let turns = f64::from(i) / 1024.0 + 1e-4 * f64::from(i % 3);
-            let (sine, cosine) = vectorize!(simd => {
-                let (sine, cosine) = Lanes::splat(simd, turns).sin_cos_of_turns();
-                (sine.pack()[0], cosine.pack()[0])
-            });
-            let exact = (TAU * (turns - turns.round())).sin_cos();
-            assert!((sine - exact.0).abs() < 1e-15 && (cosine - exact.1).abs() < 1e-15, "{turns}");
+    fn normals_follow_their_law_far_into_the_tails() {
+        const KEYS: usize = 40_000;
+        const PACKS: usize = 128;
+        const BINS: usize = 40;
+        const WIDTH: f64 = 0.25;
+        let mut counts = [0.0; BINS];
+        for x in (1..=KEYS).flat_map(|key| normals(key as u64, PACKS)) {
+            counts[((x / WIDTH + (BINS / 2) as f64) as usize).min(BINS - 1)] += 1.0;
+        }
+        let below = |bin| match bin {
+            0 => 0.0,
+            BINS => 1.0,
+            _ => normal_tail((bin as f64 - (BINS / 2) as f64) * WIDTH).probability(Side::Lower),
+        };
+        for (bin, count) in counts.into_iter().enumerate() {
+            let expected = (below(bin + 1) - below(bin)) * (KEYS * PACKS * LANES) as f64;
+            assert!((count - expected).abs() < 4.5 * expected.sqrt(), "{count} for {expected}");
         }
     }
 
     #[test]
-    fn pairs_of_normals_point_in_every_direction_alike() {
-        const SECTORS: usize = 32;
-        let mut counts = [0.0; SECTORS];
-        for [x, y] in normal_pairs(50_000) {
-            for (x, y) in x.into_iter().zip(y) {
-                counts[((y.atan2(x) / TAU + 0.5) * SECTORS as f64) as usize] += 1.0;
-            }
-        }
-        let expected = counts.iter().sum::<f64>() / SECTORS as f64;
-        assert!(counts.iter().all(|n| (n - expected).abs() < 4.5 * expected.sqrt()), "{counts:?}");
-    }
-
-    #[test]
-    fn normals_follow_their_law_and_are_uncorrelated() {
-        let draws = normal_pairs(50_000).into_flattened().into_flattened();
+    fn normals_are_uncorrelated() {
+        let draws = normals(1, 100_000);
         let count = draws.len() as f64;
         for lag in [1, LANES, 2 * LANES] {
             let pairs = || draws.iter().zip(&draws[lag..]);
             assert!(pairs().map(|(a, b)| a * b).sum::<f64>().abs() < 4.5 * count.sqrt());
             let squares = pairs().map(|(a, b)| (a * a - 1.0) * (b * b - 1.0)).sum::<f64>();
             assert!(squares.abs() < 9.0 * count.sqrt());
-        }
-        for z in [-3.5, -2.0, -0.7, 0.0, 0.3, 1.0, 3.0] {
-            let below = draws.iter().filter(|&&x| x < z).count();
-            let exact = normal_tail(z).probability(Side::Lower);
-            let error = (exact * (1.0 - exact) / count).sqrt();
-            assert!((below as f64 / count - exact).abs() < 4.5 * error, "{z}");
         }
     }
 }

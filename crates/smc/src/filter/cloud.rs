@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use posterity_core::ChainRng;
 use posterity_core::rand::RngExt;
-use posterity_math::simd::{Buffer, LANES, Lanes, Pack, Simd};
+use posterity_math::simd::{Buffer, LANES, Lanes, Pack, Simd, for_each_weight};
 use posterity_math::{Real, vectorize};
 
 use crate::StateDensity;
@@ -29,10 +29,15 @@ impl Mass {
         }
         let top = top.largest();
         let [mut sum, mut squares] = [Lanes::splat(simd, 0.0); 2];
-        for &pack in ln_weights {
-            let weight = (Lanes::new(simd, pack) - top).exp();
-            (sum, squares) = (sum + weight, weight.times_plus(weight, squares));
-        }
+        for_each_weight(
+            simd,
+            ln_weights,
+            top,
+            #[inline(always)]
+            |_, weight| {
+                (sum, squares) = (sum + weight, weight.times_plus(weight, squares));
+            },
+        );
         Self { top, sum: sum.sum(), squares: squares.sum() }
     }
 
@@ -89,7 +94,8 @@ pub(crate) fn load<S: Simd, const D: usize>(
 /// `ln_weight + change`, but no weight where there was none: such a particle may hold anything.
 #[inline(always)]
 pub(crate) fn reweighted<T: Real>(ln_weight: T, change: T) -> T {
-    (ln_weight + f64::MAX).if_positive(ln_weight + change, ln_weight)
+    // Selecting the sum instead would compile to a masked store, which is slow on AVX2.
+    ln_weight + (ln_weight + f64::MAX).if_positive(change, change.constant(0.0))
 }
 
 impl<const D: usize> Cloud<D> {

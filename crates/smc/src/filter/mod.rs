@@ -109,6 +109,7 @@ impl FilterBuilder {
             resampling,
             threshold,
             threads,
+            ln_share: -(particles as f64).ln(),
             rng: ChainRng::new(seed, 0),
             time: 0,
             ln_likelihood: 0.0,
@@ -126,6 +127,8 @@ pub(crate) struct Engine<const D: usize> {
     resampling: Resampling,
     threshold: f64,
     threads: usize,
+    /// The log weight of each of equal particles.
+    ln_share: f64,
     pub rng: ChainRng,
     time: usize,
     pub ln_likelihood: f64,
@@ -151,28 +154,37 @@ impl<const D: usize> Engine<D> {
         held: Option<([f64; D], f64)>,
     ) -> f64 {
         let (time, cloud, count) = (self.time, &self.cloud, self.cloud.len());
-        let (mut rng, weights) = (self.rng.clone(), &mut self.next.ln_weights);
+        // Until the sweep, the next cloud's memory is free for the weights of resampling.
+        let (mut rng, favoured) = (self.rng.clone(), &mut self.next.ln_weights);
+        let weights = &mut self.next.states[0];
         let ahead = observation.filter(|_| P::LOOKS_AHEAD && time > 0);
         let mass =
-            ahead.map_or(cloud.mass, |y| look_ahead::<M, P, D>((model, time, y), cloud, weights));
+            ahead.map_or(cloud.mass, |y| look_ahead::<M, P, D>((model, time, y), cloud, favoured));
         if mass.sum.is_nan() || mass.sum == 0.0 {
             return mass.ln_total();
         }
         let is_due = self.threshold == 1.0 || mass.effective_size() < self.threshold * count as f64;
-        let mut offset = -cloud.mass.ln_total();
         let ancestors = (time > 0 && is_due).then(|| {
-            exponentiate(ahead.is_none().then_some(&cloud.ln_weights), mass.top, weights);
+            exponentiate(
+                if ahead.is_some() { favoured } else { &cloud.ln_weights },
+                mass.top,
+                weights,
+            );
             let chosen = &mut self.ancestors[..count - usize::from(held.is_some())];
             self.resampling.fill(weights, mass.sum, chosen, &mut self.scratch, &mut rng);
-            offset += mass.ln_total() - (count as f64).ln();
             &self.ancestors[..]
         });
+        let offset = match (ancestors, ahead) {
+            (None, _) => -cloud.mass.ln_total(),
+            (Some(_), None) => self.ln_share,
+            (Some(_), Some(_)) => self.ln_share + (mass.ln_total() - cloud.mass.ln_total()),
+        };
         let (key, proposal) = (rng.next_u64(), PhantomData::<fn() -> P>);
         Sweep { model, time, observation, from: cloud, ancestors, offset, key, proposal }
             .run(&mut self.next, self.threads);
         if let Some((state, ln_observation)) = held {
             self.next.states.iter_mut().zip(state).for_each(|(numbers, x)| numbers[count - 1] = x);
-            self.next.ln_weights[count - 1] = ln_observation - (count as f64).ln();
+            self.next.ln_weights[count - 1] = ln_observation + self.ln_share;
             self.next.mass = total_mass(&self.next.ln_weights);
         }
         let ln_total = self.next.mass.ln_total();

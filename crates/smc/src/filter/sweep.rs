@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use posterity_math::simd::{Buffer, LANES, Lanes, Pack, Simd, mix};
-use posterity_math::{Real, vectorize};
+use posterity_math::simd::{Buffer, LANES, Lanes, Pack, Simd, for_each_weight, mix};
+use posterity_math::vectorize;
 use posterity_runner::map_on_threads;
 
 use super::cloud::{Cloud, Mass, load, reweighted};
@@ -69,8 +69,10 @@ impl<M: StateSpace<D>, P: Proposal<M, D>, const D: usize> Sweep<'_, M, P, D> {
             let ancestors = &ancestors[packs.start * LANES..packs.end * LANES];
             for (to, from) in states.iter_mut().zip(&self.from.states) {
                 let from = &**from;
-                for (value, &ancestor) in to.as_flattened_mut().iter_mut().zip(ancestors) {
-                    *value = from[ancestor];
+                for (pack, ancestors) in to.iter_mut().zip(ancestors.as_chunks::<LANES>().0) {
+                    for (value, &ancestor) in pack.iter_mut().zip(ancestors) {
+                        *value = from[ancestor];
+                    }
                 }
             }
         }
@@ -126,12 +128,13 @@ pub(super) fn look_ahead<M: StateSpace<D>, P: Proposal<M, D>, const D: usize>(
     })
 }
 
-/// Writes `e^(ln_weight - top)` to `weights`. Without `ln_weights`, those are what it holds.
-pub(super) fn exponentiate(ln_weights: Option<&Buffer>, top: f64, weights: &mut Buffer) {
-    let ln_weights = ln_weights.map(Buffer::packs);
-    vectorize!(simd => for (index, pack) in weights.packs_mut().iter_mut().enumerate() {
-        let ln_weight = ln_weights.map_or(*pack, |packs| packs[index]);
-        *pack = (Lanes::new(simd, ln_weight) - top).exp().pack();
+/// Writes `e^(ln_weight - top)` to `weights`.
+pub(super) fn exponentiate(ln_weights: &Buffer, top: f64, weights: &mut Buffer) {
+    vectorize!(simd => {
+        let weights = weights.packs_mut();
+        for_each_weight(simd, ln_weights.packs(), top, #[inline(always)] |index, weight| {
+            weights[index] = weight.pack();
+        });
     });
 }
 
