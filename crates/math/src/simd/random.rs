@@ -103,7 +103,7 @@ mod tests {
         packs.into_flattened()
     }
 
-    /// Only one draw in 250 is settled by rejection, so a fault there takes many draws to show.
+    /// Only one draw in 400 is settled by rejection, so a fault there takes many draws to show.
     #[test]
     fn normals_follow_their_law_far_into_the_tails() {
         const KEYS: usize = 40_000;

@@ -14,11 +14,11 @@ use super::elementary::from_bits;
 use super::random::SplitMix;
 use super::{LANES, Lanes, Pack};
 
-/// So many that only one pack in thirty has a lane to settle, and few enough for the first cache.
-const LAYERS: usize = 1024;
+/// So many that only one pack in fifty has a lane to settle, and few enough for the first cache.
+const LAYERS: usize = 2048;
 
 /// Where the lowest layer gives way to the tail. With this value the highest ends at the peak.
-const TAIL: f64 = 4.038_849_846_109_504_5;
+const TAIL: f64 = 4.216_370_409_511_896;
 
 #[derive(Debug)]
 pub(super) struct Ziggurat {
@@ -57,17 +57,24 @@ impl Ziggurat {
         let (edges, edges_above) =
             f64x8::from_slice(simd, low).deinterleave(f64x8::from_slice(simd, high));
         let points = (from_bits((words >> 12) | 2f64.to_bits()) - 3.0) * Lanes(edges);
-        if points.0.abs().simd_lt(edges_above).all_true() {
+        let is_inside = points.0.abs().simd_lt(edges_above);
+        if is_inside.all_true() {
             *pack = points.pack();
         } else {
-            self.settle(pack, spare);
+            self.settle(pack, points.pack(), (!is_inside).to_bitmask(), spare);
         }
     }
 
+    /// Replaces `words` by `points`, finishing the draws whose bits are set in `doubtful`.
     #[cold]
     #[inline(never)]
-    fn settle(&self, pack: &mut Pack, spare: &mut SplitMix) {
-        *pack = pack.map(|word| self.normal(word.to_bits(), spare));
+    fn settle(&self, words: &mut Pack, mut points: Pack, mut doubtful: u64, spare: &mut SplitMix) {
+        while doubtful != 0 {
+            let lane = doubtful.trailing_zeros() as usize;
+            points[lane] = self.normal(words[lane].to_bits(), spare);
+            doubtful &= doubtful - 1;
+        }
+        *words = points;
     }
 
     /// The draw that starts with `word`, and takes any more that it needs from `spare`.
@@ -131,7 +138,7 @@ mod tests {
         let spare = &mut SplitMix(1);
         let draws: Vec<f64> = (0..200_000).map(|_| tail(spare)).collect();
         let above = |z| normal_tail(z).probability(Side::Upper);
-        for z in [4.1, 4.3, 4.8, 5.5] {
+        for z in [4.3, 4.5, 5.0, 5.7] {
             let expected = above(z) / above(TAIL) * draws.len() as f64;
             let count = draws.iter().filter(|&&x| x > z).count() as f64;
             assert!((count - expected).abs() < 4.5 * expected.sqrt(), "{count} for {expected}");
