@@ -13,7 +13,9 @@ import blackjax
 import jax
 import jax.numpy as jnp
 import numpy as np
+from one_core import keep_to_one_core
 
+keep_to_one_core()
 jax.config.update("jax_enable_x64", True)
 
 job = json.load(sys.stdin)

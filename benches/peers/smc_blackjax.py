@@ -15,7 +15,9 @@ import jax
 import jax.numpy as jnp
 from blackjax.smc import resampling
 from blackjax.smc.waste_free import waste_free_smc
+from one_core import keep_to_one_core
 
+keep_to_one_core()
 jax.config.update("jax_enable_x64", True)
 
 job = json.load(sys.stdin)

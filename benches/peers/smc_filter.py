@@ -8,7 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from one_core import keep_to_one_core
 
+keep_to_one_core()
 name, (level, persistence, step_sd), count, threshold, returns = json.load(sys.stdin)
 initial_sd = step_sd / math.sqrt(1 - persistence**2)
 LN_2PI = math.log(2 * math.pi)
