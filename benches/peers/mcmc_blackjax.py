@@ -72,7 +72,7 @@ starts = np.linalg.solve(root, (pilot[::100][:16] - mean).T).T
 runs, step = [], 0.7
 for chains in (1, 16):
     length = steps if chains == 1 else steps // 16
-    keys = jax.random.split(jax.random.key(chains), chains)
+    keys = jax.random.split(jax.random.key(job["seed"]), chains)
     if chains == 1:
         trial = jax.jit(lambda key, step: chain(key, starts[0], step, 300)[1].mean())
         for i, key in enumerate(jax.random.split(jax.random.key(0), 12)):

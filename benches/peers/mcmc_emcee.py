@@ -13,10 +13,11 @@ signed = (x * (1 - 2 * y)[:, None]).T
 
 
 def ln_density(beta: np.ndarray) -> np.ndarray:
-    return -np.log1p(np.exp(beta @ signed)).sum(axis=1) - (beta**2).sum(axis=1) / 8
+    # Without AVX-512, log1p is much slower than log.
+    return -np.log(1 + np.exp(beta @ signed)).sum(axis=1) - (beta**2).sum(axis=1) / 8
 
 
-np.random.seed(1)
+np.random.seed(job["seed"])
 walkers, steps, dim = 64, 4000, x.shape[1]
 move = emcee.moves.StretchMove() if "stretch" in job["sampler"] else emcee.moves.DEMove()
 sampler = emcee.EnsembleSampler(walkers, dim, ln_density, moves=move, vectorize=True)

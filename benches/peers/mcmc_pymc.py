@@ -33,7 +33,7 @@ with pm.Model():
         draws,
         tune=tune,
         chains=1,
-        random_seed=1,
+        random_seed=job["seed"],
         progressbar=False,
         compute_convergence_checks=False,
         callback=note_time,

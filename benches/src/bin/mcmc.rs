@@ -13,13 +13,16 @@ use posterity::model::{MixedModel, Shape};
 use posterity::ndarray::{Array2, Axis};
 use posterity::prelude::*;
 use posterity::runner::{Checkpoint, Run};
-use posterity_benches::{Case, Group, Python, Result, Suite, cpu_seconds};
+use posterity_benches::{Case, Group, Python, Result, Suite, cpu_seconds, median};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const BLOCKS: usize = 500;
+
+/// From one seed, the worst parameter's effective size can be off threefold.
+const SEEDS: u64 = 5;
 
 /// The means of successive blocks of one sampler's draws, by block and parameter.
 #[derive(Deserialize)]
@@ -46,12 +49,18 @@ impl Blocks {
 }
 
 /// One chain of the `kept` variables, by draw and parameter, and its blocks.
-fn ours<T, S>(target: &T, sampler: &S, kept: &[&str], draws: usize) -> Result<(Array2<f64>, Blocks)>
+fn ours<T, S>(
+    target: &T,
+    sampler: &S,
+    kept: &[&str],
+    draws: usize,
+    seed: u64,
+) -> Result<(Array2<f64>, Blocks)>
 where
     T: Target<Point: Send> + Clone + Send,
     S: Sampler<T, State: Send> + Sync,
 {
-    let run = Run::new(target, sampler).chains(1).keep(kept.iter().copied());
+    let run = Run::new(target, sampler).chains(1).seed(seed).keep(kept.iter().copied());
     let (all, seconds) = cpu_seconds(|| run.sample(draws));
     let all = all?.values().index_axis(Axis(0), 0).to_owned();
     let blocks = all.axis_chunks_iter(Axis(0), draws / BLOCKS);
@@ -111,7 +120,7 @@ fn logistic(suite: &mut Suite, python: &Python, rows: usize, dim: usize, group: 
         let beta = m.params("beta", dim, normal(0.0, 2.0));
         m.observe("y", &y, bernoulli_logit(m.data(&x).dot(beta)));
     })?;
-    let (reference, _) = ours(&model, &Nuts::default(), &["beta"], 10_000)?;
+    let (reference, _) = ours(&model, &Nuts::default(), &["beta"], 10_000, 1)?;
     let pilot: Vec<_> = reference.rows().into_iter().map(|row| row.to_vec()).collect();
     let target = AnyTarget::of(model.clone()).gradient().build();
     let centred = AnyTarget::of(Centred { model, mean: vec![0.0; dim] }).gaussian_prior().build();
@@ -129,21 +138,30 @@ fn logistic(suite: &mut Suite, python: &Python, rows: usize, dim: usize, group: 
         suite.case(&format!("{label}, logistic {rows}x{dim}"), group, || {
             let sampler = registry::find(name)?.configure(&settings)?;
             let target = if name == "elliptical-slice" { &centred } else { &target };
-            let (_, own) = ours(target, &sampler, &["beta"], draws)?;
-            let job = json!({ "sampler": label, "x": x_rows, "y": y, "pilot": pilot });
-            let runs: Vec<Blocks> =
-                python.call(&format!("mcmc_{}.py", peer.to_lowercase()), &job)?;
-            compare(&own, peer, &runs, &reference)
+            compare(peer, |seed| {
+                let (_, own) = ours(target, &sampler, &["beta"], draws, seed)?;
+                let job =
+                    json!({ "sampler": label, "x": x_rows, "y": y, "pilot": pilot, "seed": seed });
+                let runs: Vec<Blocks> =
+                    python.call(&format!("mcmc_{}.py", peer.to_lowercase()), &job)?;
+                rates(&own, &runs, &reference)
+            })
         })?;
     }
     Ok(())
 }
 
-/// Against the best of the peer's runs.
-fn compare(own: &Blocks, peer: &str, runs: &[Blocks], reference: &Array2<f64>) -> Result<Case> {
-    let rates = runs.iter().map(|run| run.rate(reference)).collect::<Result<Vec<_>>>()?;
-    Ok(Case::rate("draws/s", own.rate(reference)?)
-        .peer(peer, rates.into_iter().fold(0.0, f64::max)))
+/// Our rate, and that of each way of running the peer.
+fn rates(own: &Blocks, runs: &[Blocks], reference: &Array2<f64>) -> Result<Vec<f64>> {
+    std::iter::once(own).chain(runs).map(|run| run.rate(reference)).collect()
+}
+
+/// Our median over the seeds, against the best of the peer's medians.
+fn compare(peer: &str, rates: impl Fn(u64) -> Result<Vec<f64>>) -> Result<Case> {
+    let by_seed = (1..=SEEDS).map(rates).collect::<Result<Vec<_>>>()?;
+    let typical = |k: usize| median(by_seed.iter().map(|rates| rates[k]));
+    let best = (1..by_seed[0].len()).map(typical).fold(0.0, f64::max);
+    Ok(Case::rate("draws/s", typical(0)).peer(peer, best))
 }
 
 fn discrete(suite: &mut Suite, python: &Python) -> Result {
@@ -172,10 +190,13 @@ fn discrete(suite: &mut Suite, python: &Python) -> Result {
         ("outlier labels", outliers, &values, &["mean", "sd"], Group::Untuned),
     ] {
         suite.case(name, group, || {
-            let (reference, own) = ours(&model, &Enumerate.and(Nuts::default()), kept, 5000)?;
-            let runs: Vec<Blocks> =
-                python.call("mcmc_pymc.py", &json!({ "model": name, "y": y }))?;
-            compare(&own, "PyMC", &runs, &reference)
+            compare("PyMC", |seed| {
+                let (reference, own) =
+                    ours(&model, &Enumerate.and(Nuts::default()), kept, 5000, seed)?;
+                let runs: Vec<Blocks> =
+                    python.call("mcmc_pymc.py", &json!({ "model": name, "y": y, "seed": seed }))?;
+                rates(&own, &runs, &reference)
+            })
         })?;
     }
     Ok(())
