@@ -1,7 +1,8 @@
 //! `exp` and `ln` on lanes, to within two units in the last place, and the sine and cosine.
 //!
-//! The first two have a short path for ordinary arguments. Zeros, infinities, NaN and subnormals take a
-//! second path, which gives ordinary lanes the same bits, so no result depends on its neighbours.
+//! `exp` and `ln` have a short path for ordinary arguments. Zeros, infinities, NaN and subnormals
+//! take a second path, which gives ordinary lanes the same bits, so no result depends on its
+//! neighbours.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
